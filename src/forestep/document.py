@@ -1,0 +1,301 @@
+"""The document that every stage reads and fills in. docs/format.md describes it for users."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from itertools import count
+from pathlib import Path, PurePath
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from forestep.files import write_atomically
+from forestep.provenance import Record, Stamped, clear, is_inferred
+
+FORMAT_VERSION = 1
+MAX_STEPS = 5_000
+MAX_STEP_CHARACTERS = 20_000
+
+Role = Literal["object", "oblique"]
+Kind = Literal["material", "location", "other"]
+Seconds = Annotated[float, Field(ge=0)]
+Probability = Annotated[float, Field(ge=0, le=1)]
+Index = Annotated[int, Field(ge=0)]
+Span = tuple[Index, Index]
+
+
+def _from_text(value: Any) -> Any:
+    return {"text": value} if isinstance(value, str) else value
+
+
+def _from_number(value: Any) -> Any:
+    return (value, value) if isinstance(value, int | float) else value
+
+
+class Reference(Record):
+    """Where an entity comes from."""
+
+    action: int | None
+    """The id of the earlier action that produced it, or null for something fresh."""
+    all: list[int] | None = None
+    """Every origin, where there are several ("both mixtures")."""
+    score: Probability | None = None
+
+
+class Grounding(Record):
+    """Where an entity is in the pictures of its step."""
+
+    box: tuple[Probability, Probability, Probability, Probability]
+    """x0, y0, x1, y1, as fractions of the upright picture."""
+    time: Seconds | None = None
+    """The moment in the film."""
+    image: str | None = None
+    """The photo, as it stands in the step's `images`."""
+    score: Probability | None = None
+    visible: bool = True
+    """Whether to believe the box."""
+
+    @field_validator("box")
+    @classmethod
+    def _corners_in_order(cls, box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
+        if box[0] > box[2] or box[1] > box[3]:
+            raise ValueError("a box is x0, y0, x1, y1, with x0 <= x1 and y0 <= y1")
+        return box
+
+
+class Quantity(Record):
+    text: str
+    amount: float | None = None
+    """The lower end, where the text gives a range."""
+    unit: str | None = None
+
+
+class Temperature(Record):
+    text: str
+    celsius: float | None = None
+    """Absent for a setting such as "medium heat", and where the text does not say which scale it means."""
+
+
+class Entity(Stamped):
+    """A thing that an action involves."""
+
+    text: str = ""
+    """Empty for an implicit entity."""
+    span: Span | None = None
+    """A range of characters in the step."""
+    role: Role | None = None
+    preposition: str | None = None
+    kind: Kind | None = None
+    quantity: Annotated[Quantity, BeforeValidator(_from_text, json_schema_input_type=Quantity | str)] | None = None
+    ingredient: Index | None = None
+    """An index into the document's ingredients."""
+    reference: Reference | None = None
+    grounding: Grounding | None = None
+
+    @property
+    def origin(self) -> int | None:
+        """The id of the action that produced it; None if it is fresh or not yet resolved."""
+        return self.reference.action if self.reference else None
+
+    @property
+    def origins(self) -> list[int]:
+        """`origin`, and then any others."""
+        if self.reference is None or self.reference.action is None:
+            return []
+        # A correction of `action` alone outdates the list.
+        others = self.reference.all if self.reference.action in (self.reference.all or []) else None
+        return list(dict.fromkeys([self.reference.action, *(others or [])]))
+
+    def _essence(self, field: str) -> Any:
+        if field == "grounding" and self.grounding and self.grounding.image:  # moving files corrects nothing
+            return self.grounding.model_copy(update={"image": PurePath(self.grounding.image).name})
+        return super()._essence(field)
+
+    def _wording(self) -> list[Any]:
+        return [self.text, self.span, self.role, self.preposition, self.kind]
+
+
+class Action(Stamped):
+    id: int = Field(default=-1, json_schema_extra=lambda schema: schema.pop("default") and None)
+    """Unique in the document. It defaults to the action's position there, from 0."""
+    verb: str
+    span: Span | None = None
+    """The range of the verb's characters in the step."""
+    negated: bool | None = None
+    """True for "do not stir": the action is forbidden, and produces nothing."""
+    condition: str | None = None
+    """The clause that it depends on, as in "if the dough is sticky"."""
+    meanwhile: bool | None = None
+    """True where it starts while earlier work is still going on."""
+    duration: (
+        Annotated[
+            tuple[Seconds, Seconds],
+            BeforeValidator(_from_number, json_schema_input_type=tuple[Seconds, Seconds] | Seconds),
+        ]
+        | None
+    ) = None
+    """The shortest and the longest time, in seconds."""
+    temperature: (
+        Annotated[Temperature, BeforeValidator(_from_text, json_schema_input_type=Temperature | str)] | None
+    ) = None
+    until: str | None = None
+    entities: list[Entity] | None = None
+
+    def _essence(self, field: str) -> Any:
+        if field == "entities" and self.entities is not None:
+            return [entity._wording() for entity in self.entities]
+        return super()._essence(field)
+
+
+class Step(Stamped):
+    text: str | None = Field(default=None, max_length=MAX_STEP_CHARACTERS)
+    """Absent for a step that was only seen, or only known to have happened."""
+    start: Seconds | None = None
+    end: Seconds | None = None
+    images: list[str] | None = None
+    """Paths of photos, relative to the file."""
+    score: Probability | None = None
+    """In a forecast, how strongly the model backs this step."""
+    actions: list[Action] | None = None
+    forecast: Forecast | None = None
+    """The forecast that was made after this step."""
+
+    @model_validator(mode="after")
+    def _times_in_order(self) -> Self:
+        if self.start is not None and self.end is not None and self.end < self.start:
+            raise ValueError(f"the step ends ({self.end:g} s) before it starts ({self.start:g} s)")
+        return self
+
+    @property
+    def entities(self) -> list[Entity]:
+        return [entity for action in self.actions or [] for entity in action.entities or []]
+
+    def _essence(self, field: str) -> Any:
+        if field == "actions" and self.actions is not None:
+            return [[action.verb, action.span, action._essence("entities")] for action in self.actions]
+        return super()._essence(field)
+
+
+Steps = list[Annotated[Step, BeforeValidator(_from_text, json_schema_input_type=Step | str)]]
+
+
+class Forecast(Record):
+    steps: Steps
+    """The likeliest continuation."""
+    alternatives: Steps = Field(default_factory=list)
+    """Other first steps."""
+    finished: Probability | None = None
+    """The probability that the procedure is over."""
+
+
+class Video(Record):
+    path: str
+    """Relative to the file."""
+    width: int | None = None
+    height: int | None = None
+    duration: Seconds | None = None
+
+
+class Document(Stamped):
+    """A procedure, with whatever has been worked out about it."""
+
+    version: Literal[1] = 1
+    id: str | int | None = None
+    title: str | None = None
+    ingredients: list[str] | None = Field(default=None, max_length=MAX_STEPS)
+    video: Video | None = None
+    steps: Steps = Field(max_length=MAX_STEPS)
+    forecast: Forecast | None = None
+
+    @field_validator("version", mode="before")
+    @classmethod
+    def _version_is_known(cls, version: Any) -> Any:
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise ValueError(f"format {version} is newer than this Forestep, which reads {FORMAT_VERSION}; upgrade it")
+        return version
+
+    @model_validator(mode="after")
+    def _graph_is_sound(self) -> Self:
+        self.version = 1
+        self._number_actions()
+        self._check_references()
+        return self
+
+    def _number_actions(self) -> None:
+        taken: set[int] = set()
+        for action in self.actions:
+            if "id" in action.model_fields_set:
+                if action.id in taken:
+                    raise ValueError(f"two actions have the id {action.id}")
+                taken.add(action.id)
+        unused = (number for number in count(len(self.actions)) if number not in taken)
+        for position, action in enumerate(self.actions):
+            if "id" not in action.model_fields_set:
+                action.id = next(unused) if position in taken else position
+
+    def _check_references(self) -> None:
+        everyone, earlier = {action.id for action in self.actions}, set()
+        for number, step in enumerate(self.steps, 1):
+            for action in step.actions or []:
+                for entity in action.entities or []:
+                    wrong = [origin for origin in entity.origins if origin not in earlier]
+                    if wrong and is_inferred(entity, "reference"):  # an edit moved or removed its origin
+                        clear(entity, "reference")
+                    elif wrong:
+                        cause = "does not come before it" if wrong[0] in everyone else "does not exist"
+                        name = repr(entity.text) if entity.text else f"the implicit entity of {action.verb!r}"
+                        raise ValueError(f"step {number}: {name} refers to action {wrong[0]}, which {cause}")
+                earlier.add(action.id)
+
+    def _essence(self, field: str) -> Any:
+        if field == "forecast" and self.forecast is not None:
+            rows = (self.forecast.steps, self.forecast.alternatives)
+            return [[[[step.text, step.score] for step in steps] for steps in rows], self.forecast.finished]
+        return super()._essence(field)
+
+    @property
+    def actions(self) -> list[Action]:
+        """Every action, in order."""
+        return [action for step in self.steps for action in step.actions or []]
+
+    @property
+    def entities(self) -> list[Entity]:
+        """Every entity, in order."""
+        return [entity for step in self.steps for entity in step.entities]
+
+    def to_json(self, indent: int | None = None) -> str:
+        """What is known, with nothing written for what is not."""
+        return json.dumps(self.model_dump(mode="json", exclude_unset=True), indent=indent, ensure_ascii=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the document atomically, with its paths relative to the new file."""
+        folder = Path(path).parent.resolve()
+        write_atomically(Path(path), with_paths(self, lambda name: _relative(name, folder)).to_json(indent=1) + "\n")
+
+
+def _relative(name: str, folder: Path) -> str:
+    target = Path(name).parent.resolve() / Path(name).name
+    same_drive = target.anchor == folder.anchor
+    return Path(os.path.relpath(target, folder) if same_drive else target).as_posix()
+
+
+def _all_steps(steps: list[Step], forecast: Forecast | None) -> Iterator[Step]:
+    for step in steps + (forecast.steps + forecast.alternatives if forecast else []):
+        yield step
+        yield from _all_steps([], step.forecast)
+
+
+def with_paths(document: Document, change: Callable[[str], str]) -> Document:
+    """A copy with `change` applied to the path of the film and of every photo."""
+    copy = document.model_copy(deep=True)
+    if copy.video:
+        copy.video.path = change(copy.video.path)
+    for step in _all_steps(copy.steps, copy.forecast):
+        if step.images:
+            step.images = [change(name) for name in step.images]
+        for entity in step.entities:
+            if entity.grounding and entity.grounding.image:
+                entity.grounding.image = change(entity.grounding.image)
+    return copy
