@@ -1,0 +1,87 @@
+"""The pretrained models that Forestep builds on: where they come from, and where they run."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from forestep.errors import ModelError, one_line
+
+if TYPE_CHECKING:
+    import torch
+
+TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DETECTOR = "google/owlvit-base-patch32"
+MATCHER = "google/siglip-base-patch16-224"
+
+# The shipped heads were trained over exactly these revisions.
+PINNED = {
+    TEXT_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    DETECTOR: "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
+    MATCHER: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+}
+_FILES = {
+    TEXT_ENCODER: ["config.json", "model.safetensors", "tokenizer.json"],
+    DETECTOR: ["config.json", "model.safetensors", "tokenizer_config.json", "vocab.json", "merges.txt"],
+    MATCHER: ["config.json", "model.safetensors", "tokenizer.json"],
+}
+_ANY_MODEL_FILES = ["*.json", "*.txt", "model*.safetensors"]
+
+
+def fetch(name: str) -> Path:
+    """The folder of a backbone, given as a folder or a Hugging Face name. Uses the network only if it must."""
+    if Path(name).is_dir():
+        return Path(name)
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+    revision = PINNED.get(name)
+    try:
+        cached = [try_to_load_from_cache(name, file, revision=revision) for file in _FILES.get(name, [])]
+        if cached and all(isinstance(path, str) for path in cached):
+            return Path(str(cached[0])).parent
+        return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES.get(name, _ANY_MODEL_FILES)))
+    except Exception as error:  # the hub client raises its own, its HTTP library's and the system's errors
+        raise ModelError(
+            f"{name}: this model is not on disk and could not be downloaded ({type(error).__name__}); "
+            "run `forestep download` once with a network connection"
+        ) from error
+
+
+def load(loader: Any, name: str, **options: Any) -> Any:
+    """`loader.from_pretrained`, quietly, and never from a pickle."""
+    from transformers import PreTrainedModel
+    from transformers.utils import logging
+
+    folder = fetch(name)
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    if issubclass(loader, PreTrainedModel) or loader.__name__ == "AutoModel":
+        options["use_safetensors"] = True
+    try:
+        return loader.from_pretrained(folder, local_files_only=True, **options)
+    except Exception as error:  # a damaged folder fails in any of several libraries
+        raise ModelError(f"{name}: cannot be loaded: {one_line(error)}") from error
+
+
+def load_tokenizer(name: str) -> Any:
+    from tokenizers import Tokenizer
+
+    folder = fetch(name)
+    try:
+        return Tokenizer.from_file(str(folder / "tokenizer.json"))
+    except Exception as error:  # tokenizers raises plain Exception
+        raise ModelError(f"{name}: its tokenizer.json cannot be loaded: {one_line(error)}") from error
+
+
+def choose_device(name: str) -> torch.device:
+    """`auto` is a CUDA GPU if there is one, and otherwise the CPU."""
+    import torch
+
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        probe = torch.zeros(1, device=name)
+        probe.item()  # some devices accept a tensor and cannot compute
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise ModelError(f"the device '{name}' is not available here; use cpu, cuda, cuda:N, mps or auto") from error
+    return probe.device

@@ -1,0 +1,1 @@
+"""Files in: recipes, subtitles, documents, films, photos and research data sets."""

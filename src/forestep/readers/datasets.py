@@ -1,0 +1,50 @@
+"""Many documents, for training: from files, from folders of them, or from a paper's own release."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from forestep.document import Document, Video
+from forestep.errors import ForestepWarning, InputError
+from forestep.readers import finding_it, subtitles
+from forestep.readers.documents import is_batch, read_batch
+from forestep.readers.inputs import is_film, read_input
+
+
+def read_dataset(paths: Iterable[Path], videos: Path | None = None) -> list[Document]:
+    """A document without a film gets the one in `videos` that is named after its id. Bad lines are left out."""
+    if videos is not None and not videos.is_dir():
+        raise InputError(f"{videos}: no such folder")
+    documents = []
+    for path in paths:
+        found = list(_read(path))
+        if not found:
+            raise InputError(f"{path}: holds no documents, and no films with subtitles")
+        folder = videos or (path if finding_it.is_release(path) else None)
+        films = {film.stem: film for film in sorted(folder.rglob("*")) if is_film(film)} if folder else {}
+        for document in found:
+            if document.video is None and str(document.id) in films:
+                document.video = Video(path=str(films[str(document.id)].absolute()))
+        documents += found
+    return documents
+
+
+def _read(path: Path) -> Iterator[Document]:
+    if finding_it.is_release(path):
+        yield from finding_it.read_release(path)
+    elif path.is_dir():
+        files = sorted(path.iterdir())
+        documents = [found for file in files if is_batch(file) or file.suffix.lower() == ".json" for found in _read(file)]
+        described = {Path(document.video.path).resolve() for document in documents if document.video}
+        yield from documents
+        for file in files:
+            if is_film(file) and file.resolve() not in described and subtitles.beside(file):
+                yield read_input(file)
+    elif is_batch(path):
+        for _, result in read_batch(path):
+            if isinstance(result, InputError):
+                warnings.warn(f"{result}; left out", ForestepWarning, stacklevel=2)
+            else:
+                yield result
+    else:
+        yield read_input(path)

@@ -1,0 +1,44 @@
+"""Step photos."""
+
+import warnings
+from pathlib import Path
+
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from forestep.errors import InputError, one_line
+from forestep.files import require_file
+
+MAX_PIXELS = 120_000_000
+# No model looks closer than this, and a step's photos are in memory together.
+LONGEST_SIDE = 1536
+SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif"}
+_FORMATS = ["JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF"]
+
+
+def read_image(path: Path) -> Image.Image:
+    """The photo as a viewer shows it: upright, in RGB, on white where it is transparent."""
+    require_file(path)
+    too_large = f"{path}: larger than the limit of {MAX_PIXELS // 10**6} megapixels"
+    Image.init()
+    try:
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            Image.open(path, formats=[name for name in _FORMATS if name in Image.OPEN]) as stored,
+        ):
+            if stored.width * stored.height > MAX_PIXELS:
+                raise InputError(too_large)
+            stored.draft("RGB", (LONGEST_SIDE, LONGEST_SIDE))
+            image = ImageOps.exif_transpose(stored)
+    except Image.DecompressionBombError:
+        raise InputError(too_large) from None
+    except UnidentifiedImageError:
+        raise InputError(f"{path}: not a picture that can be read (JPEG, PNG, WebP, AVIF, BMP, GIF or TIFF)") from None
+    except (OSError, SyntaxError, ValueError) as error:
+        raise InputError(f"{path}: the picture is damaged: {one_line(error)}") from error
+    if image.mode.startswith("I"):  # 16-bit grey would otherwise clip to white
+        image = image.point(lambda level: level / 257)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    image = image.convert("RGB")
+    image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    return image

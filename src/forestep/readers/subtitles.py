@@ -1,0 +1,78 @@
+"""WebVTT and SRT files. Each cue is a step."""
+
+import glob
+import html
+import re
+from pathlib import Path
+from typing import Any
+
+import pysubs2
+import webvtt
+
+from forestep.errors import InputError
+from forestep.files import read_text
+
+SUFFIXES = (".vtt", ".srt")
+_TIME = r"(?:\d{1,2}:)?[0-5]?\d:[0-5]\d[.,]\d{1,3}"
+_TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}(?!\d)")
+_SOUND = re.compile(r"\[[^]]*\]|\([^)]*\)|[♪♫\s]+")
+
+Cue = tuple[float, float, str]
+
+
+def beside(film: Path) -> Path | None:
+    """`film.vtt` or `film.srt`, or else an English one such as `film.en.vtt`."""
+    endings = {path.name[len(film.stem) :].lower(): path for path in film.parent.glob(glob.escape(film.stem) + ".*")}
+    english = sorted(ending for ending in endings if re.fullmatch(r"\.(?:en(?:[-_]\w+)?|eng)\.(?:vtt|srt)", ending))
+    return next((endings[ending] for ending in (*SUFFIXES, *english) if ending in endings), None)
+
+
+def read_subtitles(path: Path) -> dict[str, Any]:
+    """The fields of a document."""
+    steps = []
+    for start, end, lines in sorted(read_cues(path), key=lambda cue: cue[0]):
+        text = " ".join(html.unescape(lines).split())
+        if text and not _SOUND.fullmatch(text):
+            steps.append({"text": text, "start": start, "end": end})
+    if not steps:
+        raise InputError(f"{path}: the subtitles hold no cue with any words")
+    return {"steps": steps}
+
+
+def read_cues(path: Path) -> list[Cue]:
+    lines = [line.rstrip() for line in read_text(path).strip().split("\n")]
+    timings = 0
+    for number, line in enumerate(lines, 1):
+        # Both libraries pass over a cue that they cannot read, and a lost step would go unnoticed.
+        if "-->" in line and re.match(r"\s*-?\d+:", line):
+            if not _TIMING.match(line):
+                raise InputError(f"{path}: the cue's times cannot be read, near line {number}: {line[:60]!r}")
+            timings += 1
+    if not timings:
+        raise InputError(f"{path}: not subtitles: it has no line such as 00:00:01.000 --> 00:00:04.000")
+    return _webvtt_cues(lines) if path.suffix.lower() == ".vtt" else _srt_cues(lines)
+
+
+def _webvtt_cues(lines: list[str]) -> list[Cue]:
+    def tidy(line: str) -> str:
+        """The library wants a blank line before each cue, and times in full."""
+        if not _TIMING.match(line):
+            return line
+        times = (re.split(r"[:.,]", time) for time in re.findall(_TIME, line)[:2])
+        full = (["0", *parts][-4:] for parts in times)
+        return "\n" + " --> ".join(f"{int(h):02}:{int(m):02}:{s}.{part:0<3}" for h, m, s, part in full)
+
+    named = {at - 1 for at, line in enumerate(lines) if at > 1 and _TIMING.match(line) and not lines[at - 2]}
+    text = "\n".join(["WEBVTT\n", *(tidy(line) for at, line in enumerate(lines) if at not in named or _TIMING.match(line))])
+    captions = webvtt.from_string(text).captions
+    return [(_seconds(caption.start_time), _seconds(caption.end_time), caption.text) for caption in captions]
+
+
+def _seconds(stamp: Any) -> float:
+    return round(stamp.hours * 3600 + stamp.minutes * 60 + stamp.seconds + stamp.milliseconds / 1000, 3)
+
+
+def _srt_cues(lines: list[str]) -> list[Cue]:
+    with_hours = (re.sub(r"(?<![\d:])(?=\d\d?:\d\d[.,])", "00:", line) if _TIMING.match(line) else line for line in lines)
+    events = pysubs2.SSAFile.from_string("\n".join(with_hours) + "\n", format_="srt")
+    return [(event.start / 1000, event.end / 1000, event.plaintext) for event in events]

@@ -1,0 +1,1 @@
+"""Pretrained models that look at pictures."""
