@@ -1,0 +1,91 @@
+"""Finds the action that each entity comes from, by a beam search over whole graphs."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+
+import torch
+
+from forestep.checkpoints import Checkpoint
+from forestep.document import Document, Reference
+from forestep.language.encoder import TextEncoder
+from forestep.language.evidence import Procedure
+from forestep.language.linker import Linker, LinkerSettings
+from forestep.language.state import Mention, Node, Result, after
+from forestep.provenance import is_given
+
+BEAM = 4
+# A graph this far behind the best, in log-probability, is given up.
+_HOPELESS = 3.0
+# A procedure makes one thing. This is the cost of each result that no later action takes up.
+LOOSE_END = 0.5
+_SEVERAL = re.compile(r"^(?:both|the two|the 2) (?:\w+ )?(?:mixtures|mixes|bowls|batters|doughs|halves|parts)$|^both$")
+
+
+@dataclass(frozen=True)
+class _Choice:
+    origins: list[int]  # positions
+    chance: float
+
+
+@dataclass(frozen=True)
+class _Graph:
+    score: float = 0.0
+    results: tuple[Result, ...] = ()
+    done: tuple[_Choice, ...] = ()
+    current: tuple[_Choice, ...] = ()  # for the mentions of the action in hand
+
+
+def nodes_of(document: Document) -> list[Node]:
+    return [Node.of(action, number) for number, step in enumerate(document.steps) for action in step.actions or []]
+
+
+class Resolver:
+    def __init__(self, checkpoint: Checkpoint, encoder: TextEncoder) -> None:
+        self.name = checkpoint.name
+        self._encoder = encoder
+        self._linker = Linker(encoder.width, LinkerSettings(**checkpoint.description.settings)).eval()
+        checkpoint.load_into(self._linker)
+
+    @torch.no_grad()
+    def resolve(self, document: Document) -> list[Reference]:
+        """A reference for each of `document.entities`. Those that a person gave are fixed, and guide the rest."""
+        actions, procedure = document.actions, Procedure(nodes_of(document), self._encoder)
+        position_of = {action.id: position for position, action in enumerate(actions)}
+        beam = [_Graph()]
+        for action, node in zip(actions, procedure.nodes, strict=True):
+            for index, entity in enumerate(action.entities or []):
+                if is_given(entity, "reference"):
+                    fixed = _Choice([position_of[origin] for origin in entity.origins], 1)
+                    beam = [replace(graph, current=(*graph.current, fixed)) for graph in beam]
+                else:
+                    beam = self._extend(beam, procedure, index, node.mentions[index])
+            beam = [
+                _Graph(g.score, after(g.results, node, [choice.origins for choice in g.current]), g.done + g.current)
+                for g in beam
+            ]
+        best = max(beam, key=lambda g: g.score - LOOSE_END * sum(not result.used_by for result in g.results))
+        references = []
+        for choice in best.done:
+            ids = [actions[origin].id for origin in choice.origins]
+            references.append(Reference(action=ids[0] if ids else None, score=round(choice.chance, 3)))
+            if len(ids) > 1:
+                references[-1].all = sorted(ids)
+        return references
+
+    def _extend(self, beam: list[_Graph], procedure: Procedure, index: int, mention: Mention) -> list[_Graph]:
+        batch = [procedure.evidence(g.results, index, [choice.origins for choice in g.current]) for g in beam]
+        chances = self._linker(batch, [0] * len(batch)).exp().mean(0).tolist()
+        extended = []
+        for graph, evidence, row in zip(beam, batch, chances, strict=True):
+            for origin, chance in zip([None, *evidence.candidates], row, strict=True):
+                if chance < min(0.05, max(row)):
+                    continue
+                origins = [] if origin is None else [origin]
+                if origins and _SEVERAL.match(mention.text):
+                    still_open = [k for k in evidence.candidates if k != origin and not graph.results[k].used_by]
+                    origins += [k for k in still_open if graph.results[k].contents][:1]
+                current = (*graph.current, _Choice(origins, min(chance, 1)))
+                extended.append(replace(graph, score=graph.score + math.log(chance), current=current))
+        extended.sort(key=lambda graph: -graph.score)
+        return [graph for graph in extended[:BEAM] if graph.score > extended[0].score - _HOPELESS]

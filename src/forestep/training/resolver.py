@@ -1,0 +1,96 @@
+"""Trains the default resolver on documents with references."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from forestep.checkpoints import Checkpoint, Description, save_checkpoint, trained_weights
+from forestep.document import Document
+from forestep.errors import InputError
+from forestep.language.details import add_details
+from forestep.language.encoder import TextEncoder
+from forestep.language.evidence import Evidence, Procedure
+from forestep.language.linker import Linker, LinkerSettings
+from forestep.language.resolver import nodes_of
+from forestep.language.state import Result, after
+from forestep.language.tagger import CONVENTIONS
+from forestep.training.corpora import convention_of, harmonise
+from forestep.training.loop import Run, Schedule, fit, in_batches
+
+BATCH_ENTITIES = 64
+
+
+@dataclass(frozen=True)
+class Example:
+    evidence: Evidence
+    answers: list[int]  # 0 for fresh, or 1 + a candidate's place; any of them is right
+    convention: int
+
+
+def train_resolver(
+    documents: Sequence[Document], output: Path, run: Run, *, epochs: int, device: str, start: Checkpoint | None = None
+) -> None:
+    settings = LinkerSettings(**start.description.settings) if start else LinkerSettings()
+    encoder = TextEncoder(settings.backbone, device)
+    examples = []
+    for done, document in enumerate(documents, 1):
+        examples += labelled_examples(document, encoder)
+        run.progress("Reading references", done, len(documents))
+    torch.manual_seed(0)
+    linker = Linker(encoder.width, settings).to(encoder.device)
+    if start:
+        start.load_into(linker)
+    fit_linker(linker, examples, epochs, run, adapting=start is not None)
+    seen = [*(start.description.trained_on if start else []), *(str(document.id) for document in documents)]
+    description = Description(kind="resolver", settings=asdict(settings), trained_on=sorted(set(seen)))
+    save_checkpoint(output, description, {name: weight.half() for name, weight in trained_weights(linker).items()})
+
+
+def fit_linker(linker: Linker, examples: list[Example], epochs: int, run: Run, *, adapting: bool) -> None:
+    own = [example for example in examples if example.convention == 0]
+    others = [example for example in examples if example.convention != 0]
+    if not any(example.answers != [0] for example in examples):
+        raise InputError("the data has no references to train the resolver on")
+
+    def batches(chance: random.Random) -> list[list[Example]]:
+        chosen = own + chance.sample(others, min(2 * len(own), len(others))) if adapting else own * 2 + others
+        return in_batches(chosen, BATCH_ENTITIES, chance)
+
+    def loss(batch: list[Example]) -> Tensor:
+        scores = linker([example.evidence for example in batch], [example.convention for example in batch])
+        right = torch.zeros(scores.shape[1:], dtype=torch.bool, device=scores.device)
+        for row, example in enumerate(batch):
+            right[row, example.answers] = True
+        return -scores.masked_fill(~right, -torch.inf).logsumexp(-1).mean()
+
+    fit("resolver", linker, batches, loss, Schedule(epochs, 1.5e-3 if adapting else 4e-3, weight_decay=0.1), run)
+
+
+def labelled_examples(document: Document, encoder: TextEncoder) -> list[Example]:
+    """Each labelled entity, seen from the true graph so far."""
+    convention = CONVENTIONS.index(convention_of(document))
+    if CONVENTIONS[convention] == "risec":  # it links implicit entities only, so the graph so far is never known
+        return []
+    document = harmonise(document)
+    add_details(document)
+    actions, procedure = document.actions, Procedure(nodes_of(document), encoder)
+    position_of = {action.id: position for position, action in enumerate(actions)}
+    results: tuple[Result, ...] = ()
+    examples = []
+    for action, node in zip(actions, procedure.nodes, strict=True):
+        origins = [[position_of[origin] for origin in entity.origins] for entity in action.entities or []]
+        for index, entity in enumerate(action.entities or []):
+            if entity.reference is None or not results:
+                continue
+            evidence = procedure.evidence(results, index, origins[:index])
+            answers = [1 + place for place, earlier in enumerate(evidence.candidates) if earlier in origins[index][:1]]
+            if answers or not origins[index]:
+                compact = replace(evidence, pair_meanings=evidence.pair_meanings.astype(np.float16))
+                examples.append(Example(compact, answers or [0], convention))
+        results = after(results, node, origins)
+    return examples
