@@ -1,0 +1,67 @@
+"""Understand how-to video: what was done to what, where it is in the frame, and what comes next.
+
+The names in `__all__` are the public interface. Every module below this one may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from forestep.errors import ForestepError, ForestepWarning, InputError, ModelError, OutputError
+
+if TYPE_CHECKING:
+    from forestep.api import analyze, download, graph, load, next
+    from forestep.document import (
+        Action,
+        Document,
+        Entity,
+        Forecast,
+        Grounding,
+        Quantity,
+        Reference,
+        Step,
+        Temperature,
+        Video,
+    )
+    from forestep.export import to_dot, to_mermaid, to_networkx
+    from forestep.report import write_report
+
+__version__ = "0.1.0"
+__all__ = [
+    "Action",
+    "Document",
+    "Entity",
+    "Forecast",
+    "ForestepError",
+    "ForestepWarning",
+    "Grounding",
+    "InputError",
+    "ModelError",
+    "OutputError",
+    "Quantity",
+    "Reference",
+    "Step",
+    "Temperature",
+    "Video",
+    "analyze",
+    "download",
+    "graph",
+    "load",
+    "next",
+    "to_dot",
+    "to_mermaid",
+    "to_networkx",
+    "write_report",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, which keeps `forestep --help` quick."""
+    if name in __all__:
+        for module in ("document", "export", "api", "report"):
+            if (found := getattr(import_module(f"forestep.{module}"), name, None)) is not None:
+                return found
+    raise AttributeError(f"module 'forestep' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

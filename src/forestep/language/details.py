@@ -5,7 +5,7 @@ from typing import Any
 
 from forestep.document import Action, Document, Step
 from forestep.language.ingredients import IngredientIndex
-from forestep.language.measures import find_duration, find_quantity, find_temperature
+from forestep.language.measures import find_duration, find_quantity, find_temperature, names_a_thing
 from forestep.language.spans import verb_spans
 from forestep.language.words import split_sentences
 from forestep.provenance import Stamped, fill, fingerprint, is_given
@@ -34,9 +34,8 @@ def add_details(document: Document) -> None:
             for field in ("negated", "condition", "meanwhile", "duration", "temperature", "until"):
                 _note(action, field, values.get(field), step.text)
         for entity in step.entities:
-            is_thing = entity.kind != "other" or not (find_duration(entity.text) or find_temperature(entity.text))
+            is_thing = names_a_thing(entity)
             _note(entity, "quantity", find_quantity(entity.text) if is_thing else None, entity.text)
-            # "the pan" may be a material, but is only ever listed where the list is one of tools.
             _note(entity, "ingredient", index.find(entity.text) if is_thing else None, entity.text)
 
 

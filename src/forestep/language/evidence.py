@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forestep.language.encoder import TextEncoder
-from forestep.language.state import Mention, Node, Result
+from forestep.language.state import MIXTURES, Mention, Node, Result
 from forestep.language.words import stem
 
 Vectors = NDArray[np.float32]
@@ -16,7 +16,6 @@ Vectors = NDArray[np.float32]
 # An entity is compared with this many of the latest actions, and as many older ones that share a word with it.
 WINDOW = 24
 _PREPOSITIONS = [("to",), ("in",), ("into", "inside"), ("on", "onto", "over"), ("with", "using"), ("from", "of")]
-_MIXTURES = frozenset(map(stem, "mixture mix ingredients everything contents stuff".split()))
 MENTION_FEATURES = 40
 PAIR_FEATURES = 62
 
@@ -171,7 +170,7 @@ class Procedure:
             bool(mention.words & {"same", "this", "that", "these", "prepared"}),
             mention.is_part,
             any(word.endswith("ed") for word in mention.words),
-            mention.head in _MIXTURES,
+            mention.head in MIXTURES,
             mention.is_vessel,
             mention.role == "object",
             mention.role == "oblique",

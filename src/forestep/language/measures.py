@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from forestep.document import Quantity, Temperature
+from forestep.document import Entity, Quantity, Temperature
 
 _NAMES = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
 _SMALL = {name: value for value, name in enumerate([*_NAMES.split(), "eighteen", "nineteen"], 1)}
@@ -17,7 +17,7 @@ _NUMBER = (
     r"|(?:a )?(?:half|quarter|third)\b)"
 )
 _EDGE = r"(?<![\w./])"
-_RANGE = rf"{_EDGE}(?P<low>{_NUMBER})(?:(?: ?[-–—] ?| to | or |(?<=\d) and (?=\d))(?P<high>{_NUMBER}))?"
+_RANGE = rf"{_EDGE}(?P<low>{_NUMBER})(?:(?: ?[-‐‑–—] ?| to | or |(?<=\d) and (?=\d))(?P<high>{_NUMBER}))?"
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _TIME_UNIT = r"(?P<unit>seconds?|secs?|minutes?|mins?|hours?|hrs?|h|days?|weeks?|(?<=\d )s|(?<=\d)m(?=\d|$))(?![a-z])"
@@ -58,6 +58,7 @@ _AMOUNT = re.compile(
     rf"(?:(?: (?:heaped|heaping|level|large|small|more))? ?(?:{_UNIT})(?![\w-]))?)",
     re.IGNORECASE,
 )
+_SETTINGS = re.compile(r"\b(?:heat|flame|temperature|speed|batches|half|taste|time|together|over)$", re.IGNORECASE)
 _SIZE = re.compile(r"""[-x×%°"”]|\d|\.\d| ?(?:mm|cm|inch|x\b|percent|m?M\b)""")
 
 
@@ -143,3 +144,12 @@ def without_quantity(phrase: str) -> str:
         if match and find_quantity(rest):
             rest = re.sub(r"^[\s./]*(?:\([^)]*\)\s*)?(?:of )?", "", rest[match.end() :])
     return rest or phrase
+
+
+def names_a_thing(entity: Entity) -> bool:
+    """False for "ten minutes", "high heat" and "into strips", and for an implicit entity."""
+    if not entity.text or entity.kind != "other":
+        return bool(entity.text)
+    if find_duration(entity.text) or find_temperature(entity.text) or _SETTINGS.search(entity.text):
+        return False
+    return entity.role == "object" or entity.preposition not in ("into", "to", "for", "until", "at", "while")

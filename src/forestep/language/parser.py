@@ -88,6 +88,7 @@ def _action(verb: Word, entities: list[Entity], implicit_logits: list[float]) ->
     obliques = [entity for entity in entities if entity.role == "oblique"]
     if not objects and implicit_logits[0] > -2:
         objects.append(Entity(text="", role="object", preposition=None, kind="material"))
-    if implicit_logits[1] > 0:
+    has_target = any(e.kind == "material" and e.preposition in ("to", "in", "into", "on", "onto") for e in obliques)
+    if implicit_logits[1] > 0 and not has_target:
         obliques.append(Entity(text="", role="oblique", preposition=None, kind="material"))
     return Action(verb=verb.text.lower(), span=(verb.start, verb.end), entities=objects + obliques)

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import torch
 
 from forestep.checkpoints import Checkpoint
-from forestep.document import Document, Reference
+from forestep.document import Document, Entity, Reference
 from forestep.language.encoder import TextEncoder
 from forestep.language.evidence import Procedure
 from forestep.language.linker import Linker, LinkerSettings
-from forestep.language.state import Mention, Node, Result, after
+from forestep.language.state import MADE_THINGS, Mention, Node, Result, after
+from forestep.language.words import content_stems
 from forestep.provenance import is_given
 
 BEAM = 4
@@ -19,6 +20,8 @@ BEAM = 4
 _HOPELESS = 3.0
 # A procedure makes one thing. This is the cost of each result that no later action takes up.
 LOOSE_END = 0.5
+# How much likelier an entity is to be fresh when it names a listed ingredient that nothing has used yet.
+_LISTED = 30
 _SEVERAL = re.compile(r"^(?:both|the two|the 2) (?:\w+ )?(?:mixtures|mixes|bowls|batters|doughs|halves|parts)$|^both$")
 
 
@@ -52,14 +55,15 @@ class Resolver:
         """A reference for each of `document.entities`. Those that a person gave are fixed, and guide the rest."""
         actions, procedure = document.actions, Procedure(nodes_of(document), self._encoder)
         position_of = {action.id: position for position, action in enumerate(actions)}
-        beam = [_Graph()]
+        beam, used = [_Graph()], set[int | None]()
         for action, node in zip(actions, procedure.nodes, strict=True):
             for index, entity in enumerate(action.entities or []):
                 if is_given(entity, "reference"):
                     fixed = _Choice([position_of[origin] for origin in entity.origins], 1)
                     beam = [replace(graph, current=(*graph.current, fixed)) for graph in beam]
                 else:
-                    beam = self._extend(beam, procedure, index, node.mentions[index])
+                    beam = self._extend(beam, procedure, index, _is_unused_ingredient(document, entity, used))
+            used |= {entity.ingredient for entity in action.entities or []}
             beam = [
                 _Graph(g.score, after(g.results, node, [choice.origins for choice in g.current]), g.done + g.current)
                 for g in beam
@@ -73,9 +77,12 @@ class Resolver:
                 references[-1].all = sorted(ids)
         return references
 
-    def _extend(self, beam: list[_Graph], procedure: Procedure, index: int, mention: Mention) -> list[_Graph]:
+    def _extend(self, beam: list[_Graph], procedure: Procedure, index: int, is_listed: bool) -> list[_Graph]:
+        mention = procedure.nodes[len(beam[0].results)].mentions[index]
         batch = [procedure.evidence(g.results, index, [choice.origins for choice in g.current]) for g in beam]
-        chances = self._linker(batch, [0] * len(batch)).exp().mean(0).tolist()
+        odds = self._linker(batch, [0] * len(batch)).exp().mean(0)
+        odds[:, 0] *= _LISTED if is_listed else 1
+        chances = (odds / odds.sum(1, keepdim=True)).tolist()
         extended = []
         for graph, evidence, row in zip(beam, batch, chances, strict=True):
             for origin, chance in zip([None, *evidence.candidates], row, strict=True):
@@ -89,3 +96,12 @@ class Resolver:
                 extended.append(replace(graph, score=graph.score + math.log(chance), current=current))
         extended.sort(key=lambda graph: -graph.score)
         return [graph for graph in extended[:BEAM] if graph.score > extended[0].score - _HOPELESS]
+
+
+def _is_unused_ingredient(document: Document, entity: Entity, used: set[int | None]) -> bool:
+    lines = document.ingredients or []
+    if entity.ingredient is None or entity.ingredient in used or entity.ingredient >= len(lines):
+        return False
+    line, mention = content_stems(lines[entity.ingredient]), Mention.of(entity)
+    # "the sauce" may be what was just made, though soy sauce is still to come.
+    return mention.stems.issubset(line) and (len(mention.stems) > 1 or mention.head not in MADE_THINGS or len(line) == 1)

@@ -17,6 +17,8 @@ VESSELS = frozenset(
         "flask beaker bucket vial".split(),
     )
 )
+MIXTURES = frozenset(map(stem, "mixture mix ingredients everything contents stuff".split()))
+MADE_THINGS = MIXTURES | frozenset(map(stem, "sauce paste dough batter dressing syrup solution".split()))
 _PART_WORDS = frozenset({"remaining", "remainder", "rest", "half", "reserved", "leftover", "more", "third", "portion"})
 
 

@@ -15,7 +15,7 @@ PREPOSITIONS = frozenset(
 DETERMINERS = frozenset("a an the some any each every all both this that these those your its their more".split())
 PRONOUNS = frozenset({"", "it", "them", "this", "that", "these", "those", "everything", "they", "one", "each", "all"})
 
-_WORD = re.compile(r"\d+(?:[./]\d+)+|\w+(?:['’-]\w+)*|\S")
+_WORD = re.compile(r"\d+(?:[./]\d+)+|\w+(?:['’‐‑-]\w+)*|\S")
 _ABBREVIATIONS = frozenset(
     "approx c ca dia doz e eg etc f fl g gal i ie in lb lbs lg med min mins ml no oz pkg pt qt sec secs sm sq st t "
     "tb tbl tbs tbsp tbsps temp tsp tsps vs".split()

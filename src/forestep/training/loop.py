@@ -20,6 +20,7 @@ from forestep.provenance import fingerprint
 
 Batch = TypeVar("Batch")
 SECONDS_BETWEEN_SAVES = 20.0
+STATE = "state"
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def fit(
     """
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     optimizer = torch.optim.AdamW(weights, schedule.learning_rate, weight_decay=schedule.weight_decay)
-    state = _State(run, name, fingerprint(run.identity, schedule), model, optimizer)
+    state = _State(run, f"{run.identity}-{fingerprint(name, schedule)}", model, optimizer)
     first_epoch, first_batch = state.restore()
     model.train()
     for epoch in range(first_epoch, schedule.epochs):
@@ -94,8 +95,8 @@ def in_batches(examples: Sequence[Batch], size: int, chance: random.Random) -> l
 class _State:
     """The weights, the optimizer's moments and the place reached, in one file."""
 
-    def __init__(self, run: Run, name: str, identity: str, model: nn.Module, optimizer: torch.optim.Optimizer) -> None:
-        self.path = run.folder and run.folder / "state" / f"{name.replace(' ', '-')}-{identity}.safetensors"
+    def __init__(self, run: Run, name: str, model: nn.Module, optimizer: torch.optim.Optimizer) -> None:
+        self.path = run.folder and run.folder / STATE / f"{name}.safetensors"
         self.model, self.optimizer = model, optimizer
         self.saved_at = time.monotonic()
 

@@ -17,7 +17,7 @@ from forestep.language.tagger import CONVENTIONS, LABELS, LONGEST_ENTITY, Tagger
 from forestep.language.words import DETERMINERS, PREPOSITIONS, PRONOUNS, Word, passages
 from forestep.training.corpora import convention_of, harmonise
 from forestep.training.loop import Run, Schedule, fit
-from forestep.training.markup import read_markup
+from forestep.training.markup import example_procedures, example_sentences
 
 BATCH_SENTENCES = 16
 _GRAMMAR = DETERMINERS | PREPOSITIONS | PRONOUNS
@@ -52,7 +52,7 @@ def train_parser(
     sentences = [sentence for document in documents for sentence in labelled_sentences(document)]
     if not any(sentence.frames for sentence in sentences):
         raise InputError("the data has no steps with actions to train the parser on")
-    sentences += labelled_sentences(read_markup())
+    sentences += [s for example in (example_sentences(), *example_procedures()) for s in labelled_sentences(example)]
     own = [sentence for sentence in sentences if sentence.convention == "contract"]
     others = [sentence for sentence in sentences if sentence.convention != "contract"]
     settings = TaggerSettings(**start.description.settings) if start else TaggerSettings()

@@ -17,10 +17,11 @@ from forestep.language.encoder import TextEncoder
 from forestep.language.evidence import Evidence, Procedure
 from forestep.language.linker import Linker, LinkerSettings
 from forestep.language.resolver import nodes_of
-from forestep.language.state import Result, after
+from forestep.language.state import Mention, Result, after
 from forestep.language.tagger import CONVENTIONS
 from forestep.training.corpora import convention_of, harmonise
 from forestep.training.loop import Run, Schedule, fit, in_batches
+from forestep.training.markup import example_procedures
 
 BATCH_ENTITIES = 64
 
@@ -35,11 +36,13 @@ class Example:
 def train_resolver(
     documents: Sequence[Document], output: Path, run: Run, *, epochs: int, device: str, start: Checkpoint | None = None
 ) -> None:
+    if not any(entity.origins for document in documents for entity in document.entities):
+        raise InputError("the data has no references to train the resolver on")
     settings = LinkerSettings(**start.description.settings) if start else LinkerSettings()
     encoder = TextEncoder(settings.backbone, device)
-    examples = []
+    examples = [example for document in example_procedures() for example in varied_examples(document, encoder)]
     for done, document in enumerate(documents, 1):
-        examples += labelled_examples(document, encoder)
+        examples += varied_examples(document, encoder)
         run.progress("Reading references", done, len(documents))
     torch.manual_seed(0)
     linker = Linker(encoder.width, settings).to(encoder.device)
@@ -54,11 +57,9 @@ def train_resolver(
 def fit_linker(linker: Linker, examples: list[Example], epochs: int, run: Run, *, adapting: bool) -> None:
     own = [example for example in examples if example.convention == 0]
     others = [example for example in examples if example.convention != 0]
-    if not any(example.answers != [0] for example in examples):
-        raise InputError("the data has no references to train the resolver on")
 
     def batches(chance: random.Random) -> list[list[Example]]:
-        chosen = own + chance.sample(others, min(2 * len(own), len(others))) if adapting else own * 2 + others
+        chosen = own + (chance.sample(others, min(len(own), len(others))) if adapting else others)
         return in_batches(chosen, BATCH_ENTITIES, chance)
 
     def loss(batch: list[Example]) -> Tensor:
@@ -69,6 +70,19 @@ def fit_linker(linker: Linker, examples: list[Example], epochs: int, run: Run, *
         return -scores.masked_fill(~right, -torch.inf).logsumexp(-1).mean()
 
     fit("resolver", linker, batches, loss, Schedule(epochs, 1.5e-3 if adapting else 4e-3, weight_decay=0.1), run)
+
+
+def varied_examples(document: Document, encoder: TextEncoder) -> list[Example]:
+    """Captions say "add salt" where books say "add the salt", so a document in the contract's conventions is also
+    shown with "the" before its fresh things. Otherwise "the" alone would be taken as the sign of a reference."""
+    examples = labelled_examples(document, encoder)
+    if convention_of(document) == "contract":
+        document, chance = document.model_copy(deep=True), random.Random(str(document.id))
+        for entity in document.entities:
+            if entity.text and not entity.origins and entity.kind == "material" and chance.random() < 0.6:
+                entity.text = f"the {Mention.of(entity).name}"
+        examples += labelled_examples(document, encoder)
+    return examples
 
 
 def labelled_examples(document: Document, encoder: TextEncoder) -> list[Example]:
@@ -84,6 +98,8 @@ def labelled_examples(document: Document, encoder: TextEncoder) -> list[Example]
     examples = []
     for action, node in zip(actions, procedure.nodes, strict=True):
         origins = [[position_of[origin] for origin in entity.origins] for entity in action.entities or []]
+        if convention:
+            origins = [[_brought_up_to_date(o, m, results) for o in row] for row, m in zip(origins, node.mentions, strict=True)]
         for index, entity in enumerate(action.entities or []):
             if entity.reference is None or not results:
                 continue
@@ -94,3 +110,15 @@ def labelled_examples(document: Document, encoder: TextEncoder) -> list[Example]
                 examples.append(Example(compact, answers or [0], convention))
         results = after(results, node, origins)
     return examples
+
+
+def _brought_up_to_date(origin: int, mention: Mention, results: tuple[Result, ...]) -> int:
+    """Other corpora link "the pan" to where it was last named. The contract links it to what was last done in it."""
+    while results[origin].used_by and not mention.is_part:
+        user, how = results[origin].used_by[-1]
+        vessel = results[user].vessel
+        moved_on = not vessel or vessel.head != mention.head if mention.is_vessel else how.preposition in ("with", "from")
+        if how.is_part or moved_on:
+            break
+        origin = user
+    return origin

@@ -1,7 +1,7 @@
 """SigLIP: how well a whole picture matches some words."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ class Matcher:
         self.device = backbones.choose_device(device)
         self._cache = FeatureCache(cache)
         self._identity = f"{name}@{backbones.PINNED.get(name)}"
+        self._text = lru_cache(4096)(self._encode_text)
 
     @cached_property
     def _model(self) -> Any:
@@ -51,7 +52,7 @@ class Matcher:
         """Unit vectors, [len(texts), d], in the space of `picture`."""
         return torch.stack([self._text(text.lower()) for text in texts])
 
-    def _text(self, text: str) -> Tensor:
+    def _encode_text(self, text: str) -> Tensor:
         @torch.no_grad()
         def encode() -> Features:
             tokens = torch.tensor([self._tokenizer.encode(text).ids], device=self.device)

@@ -1,0 +1,3 @@
+from forestep.cli import main
+
+main()

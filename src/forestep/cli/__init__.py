@@ -1,0 +1,41 @@
+"""The command line. Its modules import the rest of the package only inside their commands, to keep --help quick."""
+
+from typing import Annotated
+
+import typer
+
+import forestep
+from forestep.cli import commands, evaluate, train
+from forestep.cli.console import complain, plain_warnings
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(commands.analyze)
+app.command()(commands.graph)
+app.command("next")(commands.next_step)
+app.command()(commands.demo)
+app.command()(commands.download)
+app.command()(commands.schema)
+app.command("eval")(evaluate.evaluate)
+app.add_typer(train.app, name="train")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"forestep {forestep.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Understand how-to video: what was done to what, where it is in the frame, and what comes next."""
+
+
+def main() -> None:
+    try:
+        with plain_warnings():
+            app(prog_name="forestep")
+    except forestep.ForestepError as error:
+        complain("error", str(error))
+        raise SystemExit(1) from None

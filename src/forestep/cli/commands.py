@@ -1,0 +1,94 @@
+"""The commands that use the models."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from forestep.cli.console import complain
+from forestep.cli.options import Ahead, Device, Json, Model, Output, Stage
+
+DEMO = Path(__file__).parent.parent / "demo" / "kitchen.json"
+_TEXTS = "Recipes (.md, .txt), subtitles (.vtt, .srt), documents (.json) or batches of them (.jsonl)."
+Texts = Annotated[list[Path], typer.Argument(metavar="FILE...", help=_TEXTS)]
+
+
+class Format(StrEnum):
+    text = "text"
+    dot = "dot"
+    mermaid = "mermaid"
+
+
+def analyze(
+    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help=f"Films with subtitles beside them. {_TEXTS}")],
+    steps: Annotated[Path | None, typer.Option(metavar="FILE", help="The film's timed steps, in place of those beside it.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write JSON and an HTML report to this folder.")
+    ] = None,
+    as_json: Json = False,
+    skip: Annotated[list[Stage] | None, typer.Option(help="Leave a stage out. Repeatable.")] = None,
+    ahead: Ahead = 1,
+    model: Model = None,
+    device: Device = "auto",
+) -> None:
+    """Build the action graph, box each thing, and forecast."""
+    from forestep.cli.batch import Job, run_batch
+
+    skipped = [stage.value for stage in skip or []]
+    style = "json" if as_json else "text"
+    run_batch(inputs, Job(skipped, style, output, device, model or [], ahead, steps, report=True))  # type: ignore[arg-type]
+
+
+def graph(
+    inputs: Texts,
+    output: Output = None,
+    as_json: Json = False,
+    style: Annotated[Format, typer.Option("--format", help="Print for a person, for Graphviz or for Mermaid.")] = Format.text,
+    model: Model = None,
+    device: Device = "auto",
+) -> None:
+    """Find actions, entities and references in text."""
+    from forestep.cli.batch import Job, run_batch
+
+    if as_json and style != Format.text:
+        raise typer.BadParameter("give either --json or --format")
+    run_batch(inputs, Job(("ground", "forecast"), "json" if as_json else style.value, output, device, model or []))
+
+
+def next_step(
+    inputs: Texts, ahead: Ahead = 1, output: Output = None, as_json: Json = False, device: Device = "auto"
+) -> None:
+    """Forecast what follows the steps given."""
+    from forestep.cli.batch import Job, run_batch
+
+    run_batch(inputs, Job(("parse", "resolve", "ground"), "json" if as_json else "text", output, device, ahead=ahead))
+
+
+def demo(
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="Where to write. [default: forestep-out]")
+    ] = None,
+    as_json: Json = False,
+    device: Device = "auto",
+) -> None:
+    """Run the whole job on a short kitchen film."""
+    analyze([DEMO], output=output or (None if as_json else Path("forestep-out")), as_json=as_json, device=device)
+
+
+def download() -> None:
+    """Fetch the pretrained backbones for offline use (1.5 GB)."""
+    from forestep import backbones
+
+    for name, revision in backbones.PINNED.items():
+        backbones.fetch(name)
+        complain("ready", f"{name} at {revision[:8]}")
+
+
+def schema() -> None:
+    """Print the JSON Schema of the document."""
+    from forestep.document import Document
+
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    typer.echo(json.dumps(dialect | Document.model_json_schema(), indent=1))

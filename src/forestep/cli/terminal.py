@@ -1,0 +1,53 @@
+"""A document as a person reads it in a terminal."""
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from forestep.cli.console import printable
+from forestep.document import Document, Entity, Forecast
+from forestep.language.measures import names_a_thing
+from forestep.wording import action_label, action_notes, clock
+
+
+def show(document: Document, *, graph: bool, forecast: bool) -> None:
+    console = Console(highlight=False)
+
+    def line(indent: int, *parts: tuple[str, str]) -> None:
+        text = Text.assemble(*((printable(words), style) for words, style in parts))
+        if console.is_terminal:
+            console.print(Padding(text, (0, 0, 0, indent), expand=False))
+        else:
+            console.print(" " * indent + text.plain, markup=False, emoji=False, soft_wrap=True)
+
+    if name := document.title or document.id:
+        line(0, (str(name), "bold"))
+    places = {a.id: f"{a.verb} ({n})" for n, step in enumerate(document.steps, 1) for a in step.actions or []}
+    for number, step in enumerate(document.steps if graph else [], 1):
+        time = "" if step.start is None else f"  {clock(step.start)}"
+        line(0, (f"{number:>3}. ", "dim"), (step.text or "(no words)", ""), (time, "dim"))
+        for action in step.actions or []:
+            things = [_entity(e, places) for e in action.entities or [] if names_a_thing(e) or e.origins]
+            listed = [part for thing in things for part in ((", ", ""), *thing)][1:]
+            notes = "".join(f" · {note}" for note in action_notes(action))
+            line(7, (action_label(action) + " ", "bold"), *listed, (notes, "yellow"))
+    if forecast and document.forecast:
+        for parts in _forecast(document.forecast):
+            line(0, *parts)
+
+
+def _entity(entity: Entity, places: dict[int, str]) -> list[tuple[str, str]]:
+    parts = [(entity.text or "(it)", "")]
+    if entity.origins:
+        parts.append((" ← " + " + ".join(places[origin] for origin in entity.origins), "cyan"))
+    if entity.grounding:
+        parts.append((" [seen]", "green") if entity.grounding.visible else (" [not seen]", "dim"))
+    return parts
+
+
+def _forecast(forecast: Forecast) -> list[list[tuple[str, str]]]:
+    lines = [[("Then: " if k else "Next: ", "bold green"), (s.text or "", "bold")] for k, s in enumerate(forecast.steps)]
+    lines[1:1] = [[("  or: ", "dim"), (step.text or "", "")] for step in forecast.alternatives]
+    if forecast.finished is not None:
+        lines.append([(f"Chance that it is already finished: {forecast.finished:.0%}", "dim")])
+    return lines

@@ -1,0 +1,167 @@
+"""The default grounder. It asks the detector for what the graph says an entity is, and not only for its words.
+
+No box went into it. Its few weights were chosen on weak labels and by looking; docs/measurements.md says how.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from forestep.document import Document, Grounding
+from forestep.grounding.clip import grounding_at
+from forestep.grounding.queries import Query, materials_of, queries_for
+from forestep.grounding.visibility import Cues, chance_visible
+from forestep.readers.pictures import Shot
+from forestep.vision.boxes import area, intersection, iou
+from forestep.vision.detector import Detector, Regions
+from forestep.vision.views import Views
+
+
+@dataclass(frozen=True)
+class Weights:
+    """What counts beside a box's likeness to the entity, in the detector's logits."""
+
+    topic: float  # it looks like the materials of this procedure at large
+    size: float
+    centre: float
+    hand: float  # a hand touches it
+    vessel: float  # it lies in the vessel that holds the entity
+    memory: float  # it looks like the entity's origin, as last seen
+
+
+# The less the words say of a thing's looks, the more its setting must.
+NAMED = Weights(topic=0.35, size=0.2, centre=3, hand=0.2, vessel=0.2, memory=1)
+UNNAMED = Weights(topic=0.5, size=0.4, centre=4, hand=0.2, vessel=0.3, memory=2)
+EQUIPMENT = Weights(topic=0, size=0.2, centre=3, hand=0.1, vessel=0, memory=1)
+
+_BACKDROPS = ["person", "hand", "face", "stove", "countertop", "table"]
+# An entity leaves its step's clearest picture only for one where it scores this much higher.
+_LOYALTY = 0.8
+
+
+@dataclass(frozen=True)
+class Sighting:
+    shot: Shot
+    box: Tensor
+    cues: Cues
+
+
+class DefaultGrounder:
+    name = "grounder-1"
+
+    def ground(self, document: Document, step: int, views: Views) -> list[Grounding]:
+        queries = queries_for(document, step)
+        return [
+            grounding_at(seen.shot, seen.box, chance_visible(seen.cues, query.group) if query.is_thing else 0)
+            for query, seen in zip(queries, self.sight(document, step, queries, views), strict=True)
+        ]
+
+    def sight(self, document: Document, step: int, queries: Sequence[Query], views: Views) -> list[Sighting]:
+        """Each query's best box in the step's pictures, with the cues to whether it is really there."""
+        shots, detector = views.pictures.of(document.steps[step]), views.detector
+        topic = _topic(detector, materials_of(document))
+        targets = [_target(detector, query, topic) for query in queries]
+        memories = [_memory(document, query, views) for query in queries]
+        peaks, boxes, likeness = (torch.zeros(len(queries), len(shots), *shape) for shape in ((), (4,), ()))
+        for column, shot in enumerate(shots):
+            scene = _Scene(views.regions(shot), detector, topic)
+            for row, (query, target, memory) in enumerate(zip(queries, targets, memories, strict=True)):
+                scores = scene.score(query, target, memory)
+                best = scene.vote(scores)
+                peaks[row, column], boxes[row, column] = scores.max(), scene.regions.boxes[best]
+                likeness[row, column] = scene.regions.logits(target[None])[0, best]
+        things = torch.tensor([query.is_thing for query in queries])
+        key = int(peaks[things].sum(0).argmax())
+        peaks[:, key] += _LOYALTY
+        sightings = []
+        for row, (query, column) in enumerate(zip(queries, peaks.argmax(1).tolist(), strict=True)):
+            matches = [0.0, 0.0]
+            if query.is_thing:
+                words = [document.steps[step].text or query.description, query.description]
+                matches = (views.matcher.texts(words) @ views.gist(shots[column])).tolist()
+            sightings.append(Sighting(shots[column], boxes[row, column], Cues(float(likeness[row, column]), *matches)))
+        return sightings
+
+
+class _Scene:
+    """One picture's boxes, with everything about them that holds for any entity."""
+
+    def __init__(self, regions: Regions, detector: Detector, topic: Tensor) -> None:
+        self.regions, self._detector = regions, detector
+        boxes = regions.boxes
+        overlaps, shared, sizes = iou(boxes, boxes), intersection(boxes, boxes), area(boxes)
+        self._agreement = ((overlaps - 0.55) * 12).sigmoid()
+        self._inside = shared > 0.85 * sizes[:, None]
+        self._topic = regions.logits(topic[None])[0]
+        self._size = sizes.clamp(1e-3, 0.3).log() - 5 * (sizes > 0.85)
+        self._centre = -((boxes[:, :2] + boxes[:, 2:]) / 2 - 0.5).square().sum(1)
+        self._backdrops = regions.logits(_looks(detector, _BACKDROPS))
+        self._hand = _support((shared > 0) & (overlaps < 0.4), self._backdrops[_BACKDROPS.index("hand")])
+
+    def score(self, query: Query, target: Tensor, memory: Tensor | None) -> Tensor:
+        weights = EQUIPMENT if not query.is_material else NAMED if query.name else UNNAMED
+        own = self.regions.logits(target[None])[0]
+        scores = (own + weights.topic * self._topic) / (1 + weights.topic)
+        if query.is_material or query.is_vessel:  # a box that is plainly the cook or the stove is not the thing
+            scores = scores - 0.5 * (self._backdrops.amax(0) - own).relu()
+        scores = scores + weights.size * self._size + weights.centre * self._centre + weights.hand * self._hand
+        if query.vessel:
+            holders = self.regions.logits(_looks(self._detector, [query.vessel]))[0]
+            scores = scores + weights.vessel * _support(self._inside, holders)
+        if query.is_vessel:  # of several bowls, the one with something in it
+            scores = scores + 0.3 * _support(self._inside.T, self._topic)
+        if memory is not None:
+            scores = scores + weights.memory * self.regions.features @ memory
+        return scores
+
+    def vote(self, scores: Tensor) -> int:
+        """Boxes that overlap pool their belief, so a thing that many of them find beats a lone high score."""
+        belief = (2 * scores).softmax(0)
+        return int((self._agreement @ belief * belief**0.15).argmax())
+
+
+def _support(related: Tensor, logits: Tensor) -> Tensor:
+    """For each box, the log of the best belief among the boxes that it is `related` to, with a floor."""
+    return ((related * logits.sigmoid()).amax(1) + 0.05).log()
+
+
+def _looks(detector: Detector, names: Sequence[str]) -> Tensor:
+    return detector.phrases([f"a photo of {name}" for name in names])
+
+
+def _blend(detector: Detector, names: Sequence[str]) -> Tensor:
+    return functional.normalize(_looks(detector, names).sum(0), dim=0)
+
+
+def _topic(detector: Detector, materials: Sequence[str]) -> Tensor:
+    """What this procedure's materials look like in general. For a recipe, the word "food" says it better still."""
+    if not materials:
+        return _blend(detector, ["an object"])
+    topic = _blend(detector, materials)
+    food, *others = _looks(detector, ["food", "hardware", "material", "equipment"])
+    is_recipe = all(topic @ food > topic @ other for other in others)
+    return functional.normalize(topic + food, dim=0) if is_recipe else topic
+
+
+def _target(detector: Detector, query: Query, topic: Tensor) -> Tensor:
+    """The entity's own name, with what it mainly is and what it is made of."""
+    shares = [(1.0, [query.name] if query.name else [])]
+    if not query.is_vessel:
+        shares += [(0.4, list(query.subject)), (0.4, list(query.parts))]
+    blended = [share * _blend(detector, names) for share, names in shares if names]
+    return functional.normalize(torch.stack(blended).sum(0), dim=0) if blended else topic
+
+
+def _memory(document: Document, query: Query, views: Views) -> Tensor | None:
+    """The features of the box in which the entity's origin was last seen, whether a model or a person drew it."""
+    if query.last_seen is None:
+        return None
+    step, grounding = query.last_seen
+    shot = views.pictures.shot_of(grounding, document.steps[step])
+    if shot is None:
+        return None
+    regions = views.regions(shot)
+    return regions.features[iou(torch.tensor([grounding.box]), regions.boxes)[0].argmax()]

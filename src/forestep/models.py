@@ -1,0 +1,84 @@
+"""The models behind the stages. Each is loaded when it is first needed, so a job pays only for what it uses."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from pathlib import Path
+
+from forestep import backbones
+from forestep.anticipation.forecaster import Forecaster
+from forestep.checkpoints import SHIPPED, Checkpoint, read_checkpoint
+from forestep.document import Document, Reference
+from forestep.errors import ModelError
+from forestep.grounding.finding_it import FindingIt, Settings
+from forestep.grounding.grounder import DefaultGrounder
+from forestep.grounding.stage import Grounder
+from forestep.language.encoder import TextEncoder
+from forestep.language.parser import Parser
+from forestep.language.resolver import Resolver
+from forestep.readers.pictures import Pictures
+from forestep.vision.detector import Detector
+from forestep.vision.matcher import Matcher
+from forestep.vision.views import Views
+
+# Each kind of checkpoint, and the job that it takes over.
+_JOBS = {"parser": "parser", "resolver": "resolver", "references": "resolver", "grounding": "grounder"}
+
+
+class Models:
+    def __init__(self, paths: Sequence[Path] = (), device: str = "auto", features: Path | None = None) -> None:
+        """`paths` are trained models that replace the defaults. `features` is a folder to keep pictures' features in."""
+        self.device = str(backbones.choose_device(device))
+        self._features = features
+        self.chosen: dict[str, Checkpoint] = {}
+        for path in paths:
+            checkpoint = read_checkpoint(path)
+            job = _JOBS.get(checkpoint.description.kind)
+            if job is None:
+                raise ModelError(f"{path}: this Forestep does not know a model of the kind {checkpoint.description.kind!r}")
+            if job in self.chosen:
+                raise ModelError(f"{path}: {self.chosen[job].folder} is already the {job}; give one of them")
+            self.chosen[job] = checkpoint
+        self.encoder = cache(lambda name: TextEncoder(name, self.device))
+        self._detector = cache(lambda name: Detector(name, self.device, cache=features))
+
+    def checkpoint(self, job: str) -> Checkpoint:
+        """The chosen model for a job. The parser and the resolver have a shipped one to fall back on."""
+        if job not in self.chosen:
+            self.chosen[job] = read_checkpoint(SHIPPED / job)
+        return self.chosen[job]
+
+    def paper_settings(self, job: str) -> Settings | None:
+        """The settings of the resolver or the grounder, where it is one of the paper's."""
+        chosen = self.chosen.get(job)
+        return Settings(**chosen.description.settings) if chosen and chosen.description.kind != job else None
+
+    @cached_property
+    def parser(self) -> Parser:
+        checkpoint = self.checkpoint("parser")
+        return Parser(checkpoint, self.encoder(checkpoint.description.settings["backbone"]))
+
+    @cached_property
+    def _resolver(self) -> Resolver | FindingIt:
+        checkpoint = self.checkpoint("resolver")
+        if self.paper_settings("resolver"):
+            return FindingIt(checkpoint, self.encoder)
+        return Resolver(checkpoint, self.encoder(checkpoint.description.settings["backbone"]))
+
+    def resolve(self, document: Document, views: Views | None) -> list[Reference]:
+        resolver = self._resolver
+        return resolver.resolve(document, views) if isinstance(resolver, FindingIt) else resolver.resolve(document)
+
+    @cached_property
+    def grounder(self) -> Grounder:
+        return FindingIt(self.chosen["grounder"], self.encoder) if "grounder" in self.chosen else DefaultGrounder()
+
+    @cached_property
+    def forecaster(self) -> Forecaster:
+        return Forecaster(self.device)
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(device=self.device, cache=self._features)
+
+    def views(self, pictures: Pictures, detector: str = backbones.DETECTOR) -> Views:
+        return Views(pictures, self._detector(detector), self._matcher)

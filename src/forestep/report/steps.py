@@ -1,0 +1,105 @@
+"""What the report shows for each step: its sentence in pieces, its entities, and its boxed frames."""
+
+import base64
+import io
+from dataclasses import dataclass, field
+
+from forestep.document import Action, Document, Entity, Step
+from forestep.language.measures import names_a_thing
+from forestep.language.spans import entity_spans, verb_spans
+from forestep.readers.pictures import Pictures, Shot
+from forestep.wording import action_label
+
+_PICTURE_SIDE = 800
+COLOURS = 6
+
+
+@dataclass
+class Thing:
+    index: int  # its position in the document
+    entity: Entity
+    colour: int | None  # None where it has no drawn box
+    origins: str  # in words
+
+    @property
+    def name(self) -> str:
+        return self.entity.text or "(it)"
+
+
+@dataclass
+class Piece:
+    text: str
+    action: Action | None = None
+    thing: Thing | None = None
+
+
+@dataclass
+class Frame:
+    shot: Shot
+    source: str  # a data URL
+    width: int
+    height: int
+    boxes: list[list[Thing]] = field(default_factory=list)  # things that share a box are labelled together
+
+
+@dataclass
+class StepView:
+    number: int
+    step: Step
+    pieces: list[Piece]
+    actions: list[tuple[Action, list[Thing]]]
+    frames: list[Frame]
+
+
+def step_views(document: Document, pictures: Pictures | None) -> list[StepView]:
+    places = {a.id: f"{action_label(a)}, step {n}" for n, s in enumerate(document.steps, 1) for a in s.actions or []}
+    views, index = [], 0
+    for number, step in enumerate(document.steps, 1):
+        actions, colours = [], dict[object, int]()
+        for action in step.actions or []:
+            things = []
+            for entity in action.entities or []:
+                seen = entity.grounding if entity.grounding and entity.grounding.visible else None
+                colour = colours.setdefault(seen.box, len(colours) % COLOURS) if seen else None
+                if names_a_thing(entity) or entity.origins or seen:
+                    things.append(Thing(index, entity, colour, " and ".join(places[o] for o in entity.origins)))
+                index += 1
+            actions.append((action, things))
+        frames = _frames(step, [thing for _, things in actions for thing in things], pictures) if pictures else []
+        views.append(StepView(number, step, _pieces(step, actions), actions, frames))
+    return views
+
+
+def _pieces(step: Step, actions: list[tuple[Action, list[Thing]]]) -> list[Piece]:
+    text = step.text or ""
+    marked = []
+    for (action, things), verb in zip(actions, verb_spans(step), strict=True):
+        marked += [(verb, Piece("", action=action))] if verb else []
+        for entity, span in zip(action.entities or [], entity_spans(text, action, verb), strict=True):
+            marked += [(span, Piece("", thing=thing)) for thing in things if span and thing.entity is entity]
+    pieces, done = [], 0
+    for (start, end), piece in sorted(marked, key=lambda mark: mark[0]):
+        if start >= done:
+            piece.text = text[start:end]
+            pieces += [Piece(text[done:start]), piece]
+            done = end
+    return [*pieces, Piece(text[done:])]
+
+
+def _frames(step: Step, things: list[Thing], pictures: Pictures) -> list[Frame]:
+    """Each photo, and each frame that has a box. A step with neither shows the middle of its stretch of film."""
+    shots = pictures.of(step)
+    boxed: dict[Shot, dict[object, list[Thing]]] = {}
+    for thing in things:
+        grounding = thing.entity.grounding
+        if grounding and grounding.visible and (shot := pictures.shot_of(grounding, step)):
+            boxed.setdefault(shot, {}).setdefault(grounding.box, []).append(thing)
+    shown = list(dict.fromkeys([*(shot for shot in shots if shot.image), *boxed])) or shots[len(shots) // 2 :][:1]
+    frames = []
+    for shot in sorted(shown, key=lambda shot: shot.time or 0):
+        image = pictures.read(shot)
+        image.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
+        image.save(encoded := io.BytesIO(), "JPEG", quality=80)
+        source = "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
+        frames.append(Frame(shot, source, image.width, image.height, list(boxed.get(shot, {}).values())))
+    return frames

@@ -1,0 +1,118 @@
+"""A whole training run, from files to a saved model."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from forestep import pipeline
+from forestep.checkpoints import FILE_NAME, SHIPPED, read_checkpoint
+from forestep.document import Document
+from forestep.errors import InputError, ModelError, OutputError, one_line
+from forestep.grounding.clip import clip_of
+from forestep.grounding.finding_it import Settings
+from forestep.models import Models
+from forestep.progress import Progress, silent
+from forestep.provenance import clear, fingerprint, is_given
+from forestep.readers.datasets import read_dataset
+from forestep.readers.pictures import Pictures
+from forestep.training.finding_it import Lesson, keep_labels, save_finding_it, train_finding_it
+from forestep.training.loop import STATE, Run
+from forestep.training.parser import train_parser
+from forestep.training.resolver import train_resolver
+
+
+@dataclass(frozen=True)
+class Job:
+    data: Sequence[Path]
+    output: Path
+    epochs: int
+    exclude: Sequence[Path] = ()  # documents whose ids are left out
+    device: str = "auto"
+    progress: Progress = silent
+
+    def documents(self, videos: Path | None = None) -> list[Document]:
+        barred = {document.id for document in read_dataset(self.exclude)} - {None}
+        documents = [document for document in read_dataset(self.data, videos) if document.id not in barred]
+        if not documents:
+            raise InputError("no documents are left once the excluded ones are taken out")
+        return documents
+
+    @contextmanager
+    def run(self, *identity: Any) -> Iterator[Run]:
+        """The saved state lasts until the model is written."""
+        try:
+            self.output.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise OutputError(f"{self.output}: cannot be made a folder: {one_line(error)}") from error
+        run = Run(self.output, fingerprint(*identity), self.progress)
+        yield run
+        for path in (self.output / STATE).glob(f"{run.identity}-*.safetensors"):
+            path.unlink()
+        with suppress(OSError):
+            (self.output / STATE).rmdir()
+
+
+def train_language(kind: str, job: Job, start: str | None) -> Path:
+    """Train the parser or the resolver: from nothing, or from `start`, which is a folder or "default"."""
+    checkpoint = read_checkpoint(SHIPPED / kind if start == "default" else Path(start)) if start else None
+    if checkpoint and checkpoint.description.kind != kind:
+        raise ModelError(f"{start}: this is a {checkpoint.description.kind} model, and not a {kind}")
+    documents = job.documents()
+    train = train_parser if kind == "parser" else train_resolver
+    with job.run(documents, checkpoint and checkpoint.name) as run:
+        train(documents, job.output, run, epochs=job.epochs, device=job.device, start=checkpoint)
+    return job.output / FILE_NAME
+
+
+def train_paper(
+    kind: str,
+    job: Job,
+    settings: Settings,
+    *,
+    rounds: int,
+    labels: float,
+    seed: int,
+    videos: Path | None = None,
+    cache: Path | None = None,
+    default_references: bool = False,
+) -> Path:
+    """Train the paper's grounder (`kind` is "grounding") or its resolver ("references")."""
+    documents = job.documents(videos)
+    models = Models(device=job.device, features=cache or job.output / "features")
+    with job.run(documents, asdict(settings), rounds, labels, default_references) as run:
+        looks = settings.grounding is not None or settings.references == "label-free"
+        lessons = keep_labels(prepare_lessons(documents, models, settings, job.progress, looks=looks), labels, seed)
+        if default_references:
+            lessons = [_resolved_by_default(x, d, models) for x, d in zip(lessons, documents, strict=True)]
+        if kind == "references" and not any(lesson.clip.proposals for lesson in lessons):
+            settings = replace(settings, grounding=None)
+        networks = train_finding_it(
+            lessons, settings, run, models.encoder, epochs=job.epochs, rounds=rounds, seed=seed, device=models.device
+        )
+        save_finding_it(networks, kind, lessons, job.output)
+    return job.output / FILE_NAME
+
+
+def prepare_lessons(
+    documents: Sequence[Document], models: Models, settings: Settings, progress: Progress, *, looks: bool
+) -> list[Lesson]:
+    """Parse the steps that have no actions, and find the proposals. Only a person's references count as labels."""
+    lessons = []
+    for done, document in enumerate(documents, 1):
+        pipeline.run(document, models, {"parse"}, 1, silent)
+        with Pictures(document if looks else Document(steps=[]), settings.frames) as pictures:
+            clip = clip_of(document, models.views(pictures, settings.detector) if looks else None, settings.proposals)
+        lessons.append(Lesson(str(document.id), clip, [is_given(entity, "reference") for entity in document.entities]))
+        progress("Preparing the data", done, len(documents))
+    return lessons
+
+
+def _resolved_by_default(lesson: Lesson, document: Document, models: Models) -> Lesson:
+    """The default resolver's answers, held fixed as if they were labels."""
+    for entity, labelled in zip(document.entities, lesson.labelled, strict=True):
+        if not labelled:
+            clear(entity, "reference")
+    pipeline.run(document, models, {"resolve"}, 1, silent)
+    return replace(lesson.with_estimates(clip_of(document, None).origins), labelled=[True] * len(lesson.labelled))
