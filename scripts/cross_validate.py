@@ -50,7 +50,9 @@ def train(data, work):
     corpora = read_dataset([data / f"graphs/{name}.jsonl" for name in ("risec", "flow-graphs", "mmar")])
     others = [document for document in corpora if document.id not in {video.id for video in gold}]
     for fold in range(FOLDS):
-        for kind, trainer, output in zip(("parser", "resolver"), (train_parser, train_resolver), fold_models(work, fold), strict=True):
+        for kind, trainer, output in zip(
+            ("parser", "resolver"), (train_parser, train_resolver), fold_models(work, fold), strict=True
+        ):
             if not (output / FILE_NAME).exists():
                 start = read_checkpoint(work / f"{kind}-base")
                 trainer(others + rest(gold, fold), output, Run(), epochs=4, device="auto", start=start)
@@ -83,7 +85,9 @@ def references(data, work):
             networks = train_finding_it(taught, settings, Run(), models.encoder, epochs=20, rounds=2)
             for document, lesson in zip(gold[fold::FOLDS], lessons[fold::FOLDS], strict=True):
                 found = networks.resolve(lesson.clip, fixed=[False] * len(lesson.labelled))
-                tallies.append(edge_tally(document, [None if at is None else document.actions[at].id for at, _ in found]))
+                tallies.append(
+                    edge_tally(document, [None if at is None else document.actions[at].id for at, _ in found])
+                )
         print(name, percentage(tallies), flush=True)
 
 

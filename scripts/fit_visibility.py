@@ -45,7 +45,10 @@ def collect(documents, models):
         ):
             if asked:
                 sightings = DefaultGrounder().sight(shown, index, asked, models.views(Pictures(shown)))
-                rows += [(*s.cues, case, list(HIDDEN).index(q.group), folds[document.dish]) for q, s in zip(asked, sightings, strict=True)]
+                rows += [
+                    (*s.cues, case, list(HIDDEN).index(q.group), folds[document.dish])
+                    for q, s in zip(asked, sightings, strict=True)
+                ]
     return torch.tensor(rows, dtype=torch.float64)
 
 

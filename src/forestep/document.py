@@ -118,7 +118,7 @@ class Entity(Stamped):
 
 
 class Action(Stamped):
-    id: int = Field(default=-1, json_schema_extra=lambda schema: schema.pop("default") and None)
+    id: int = Field(default_factory=lambda: -1)  # a factory keeps this placeholder out of the schema
     """Unique in the document. It defaults to the action's position there, from 0."""
     verb: str
     span: Span | None = None

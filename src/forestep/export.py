@@ -49,7 +49,9 @@ def to_networkx(document: Document) -> "networkx.MultiDiGraph":
         if not edge.is_reference:
             graph.add_node(edge.source, type="entity", label=edge.entity.text)
         described: dict[str, Any] = {"text": edge.entity.text, "role": edge.entity.role, "kind": edge.entity.kind}
-        graph.add_edge(edge.source, edge.target, **{key: value for key, value in described.items() if value is not None})
+        graph.add_edge(
+            edge.source, edge.target, **{key: value for key, value in described.items() if value is not None}
+        )
     return graph
 
 

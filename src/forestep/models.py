@@ -26,7 +26,7 @@ _JOBS = {"parser": "parser", "resolver": "resolver", "references": "resolver", "
 
 class Models:
     def __init__(self, paths: Sequence[Path] = (), device: str = "auto", features: Path | None = None) -> None:
-        """`paths` are trained models that replace the defaults. `features` is a folder to keep pictures' features in."""
+        """`paths` are trained models that replace the defaults. Pictures' features are kept in `features`."""
         self.device = str(backbones.choose_device(device))
         self._features = features
         self.chosen: dict[str, Checkpoint] = {}
@@ -34,7 +34,9 @@ class Models:
             checkpoint = read_checkpoint(path)
             job = _JOBS.get(checkpoint.description.kind)
             if job is None:
-                raise ModelError(f"{path}: this Forestep does not know a model of the kind {checkpoint.description.kind!r}")
+                raise ModelError(
+                    f"{path}: this Forestep does not know a model of the kind {checkpoint.description.kind!r}"
+                )
             if job in self.chosen:
                 raise ModelError(f"{path}: {self.chosen[job].folder} is already the {job}; give one of them")
             self.chosen[job] = checkpoint

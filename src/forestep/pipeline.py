@@ -43,7 +43,11 @@ def run(document: Document, models: Models, stages: Collection[str], ahead: int,
 def _check_film(document: Document) -> None:
     with Pictures(document) as pictures:
         if document.video and (film := pictures.film):
-            document.video.width, document.video.height, document.video.duration = film.width, film.height, film.duration
+            document.video.width, document.video.height, document.video.duration = (
+                film.width,
+                film.height,
+                film.duration,
+            )
             untimed = sum(not pictures.of(step) for step in document.steps)
             if untimed:
                 count = f"{untimed} of {len(document.steps)} steps"

@@ -15,6 +15,8 @@ from forestep.document import Document, Forecast, Step
 NAME = "recipe-lm-1"
 SAMPLES = 64
 TEMPERATURE = 0.9
+# A token this much less likely than the best is never drawn: the tail is where words get made up.
+FAINTEST = 0.02
 LONGEST_SENTENCE = 48
 ALTERNATIVES = 3
 
@@ -30,7 +32,7 @@ class Forecaster:
         texts = [step.text for step in document.steps]
         ranked, finished = self._next(document, texts)
         forecast = Forecast(steps=ranked[:1], alternatives=[], finished=round(finished, 3) if texts else 0)
-        for step in ranked[1:]:
+        for step in ranked[1 : SAMPLES * 3 // 4]:  # the least agreed on are more often nonsense than another way
             others = forecast.steps + forecast.alternatives
             if len(others) <= ALTERNATIVES and all(overlap(step.text or "", o.text or "") < 0.5 for o in others):
                 forecast.alternatives.append(step)
@@ -41,7 +43,9 @@ class Forecaster:
     def _next(self, document: Document, texts: Sequence[str | None]) -> tuple[list[Step], float]:
         """Candidates, best first, and the probability that no step follows."""
         room = self._model.context - LONGEST_SENTENCE
-        logits, memory = self._model.read(self._prompter.prompt(document.title, document.ingredients or [], texts, room))
+        logits, memory = self._model.read(
+            self._prompter.prompt(document.title, document.ingredients or [], texts, room)
+        )
         finished = float(logits[0, [END, STEP, SEEN]].softmax(0)[0])
         drawn = self._sample(logits[1], memory)
         sentences = [self._prompter.decode(tokens) for tokens in drawn]
@@ -49,7 +53,7 @@ class Forecaster:
         unfinished = {text for text, tokens in zip(sentences, drawn, strict=True) if len(tokens) == LONGEST_SENTENCE}
         done = [text for text in texts[-30:] if text]
         order = sorted(scores, key=lambda text: -scores[text])
-        usable = [text for text in order[:32] if text not in unfinished and not repeats(text, done)]
+        usable = [text for text in order if text not in unfinished and not repeats(text, done)]
         return [Step(text=text, score=round(float(scores[text]), 3)) for text in usable or order], finished
 
     def _sample(self, first_logits: Tensor, prompt: Memory) -> list[list[int]]:
@@ -61,7 +65,8 @@ class Forecaster:
         logits = logits.expand(len(rows), -1)
         own: Memory = []
         for _ in range(LONGEST_SENTENCE):
-            bounds = (logits / TEMPERATURE).softmax(-1).cumsum(-1).cpu()
+            odds = ((logits - logits.amax(-1, keepdim=True)) / TEMPERATURE).exp()
+            bounds = (odds * (odds > FAINTEST)).cumsum(-1).cpu()
             tokens = torch.searchsorted(bounds, torch.rand(len(rows), 1, generator=chance) * bounds[:, -1:])[:, 0]
             if rows[0] == 0:
                 tokens[0] = logits[0].argmax()

@@ -27,7 +27,9 @@ class LanguageModel:
     def __init__(self, folder: Path, device: torch.device) -> None:
         """`folder` is in transformers' layout for a Llama with tied embeddings."""
         config = json.loads((folder / "config.json").read_bytes())
-        stored = {name: value.to(device, torch.float32) for name, value in load_file(folder / "model.safetensors").items()}
+        stored = {
+            name: value.to(device, torch.float32) for name, value in load_file(folder / "model.safetensors").items()
+        }
         self.device, self.context = device, int(config["max_position_embeddings"])
         self._heads, self._epsilon = config["num_attention_heads"], config["rms_norm_eps"]
         self._embedding, self._norm = stored["model.embed_tokens.weight"], stored["model.norm.weight"]
@@ -46,7 +48,9 @@ class LanguageModel:
             )
             for layer in range(config["num_hidden_layers"])
         ]
-        rates = config["rope_parameters"]["rope_theta"] ** -(torch.arange(0, config["head_dim"], 2) / config["head_dim"])
+        rates = config["rope_parameters"]["rope_theta"] ** -(
+            torch.arange(0, config["head_dim"], 2) / config["head_dim"]
+        )
         angles = torch.outer(torch.arange(self.context).float(), rates).to(device)
         self._cosines, self._sines = angles.cos(), angles.sin()
 
@@ -56,7 +60,9 @@ class LanguageModel:
         for layer in self._layers:
             query, key, value = self._project(layer, hidden, 0)
             memory.append((key, value))
-            hidden = self._finish(layer, hidden, functional.scaled_dot_product_attention(query, key, value, is_causal=True))
+            hidden = self._finish(
+                layer, hidden, functional.scaled_dot_product_attention(query, key, value, is_causal=True)
+            )
         return self._logits(hidden[0, -2:]), memory
 
     def advance(self, tokens: Tensor, prompt: Memory, own: Memory) -> tuple[Tensor, Memory]:

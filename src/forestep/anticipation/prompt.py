@@ -17,7 +17,9 @@ class Prompter:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.encode_special_tokens = True  # a user's "<end>" is text
 
-    def prompt(self, title: str | None, ingredients: Sequence[str], steps: Sequence[str | None], room: int) -> list[int]:
+    def prompt(
+        self, title: str | None, ingredients: Sequence[str], steps: Sequence[str | None], room: int
+    ) -> list[int]:
         """At most `room` tokens, ending where the next step's words begin. The oldest steps give way first."""
         head = [BOS, TITLE, *self._encode(title)[:24]] if title else [BOS]
         for line in ingredients:

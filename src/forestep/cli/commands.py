@@ -22,8 +22,12 @@ class Format(StrEnum):
 
 
 def analyze(
-    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help=f"Films with subtitles beside them. {_TEXTS}")],
-    steps: Annotated[Path | None, typer.Option(metavar="FILE", help="The film's timed steps, in place of those beside it.")] = None,
+    inputs: Annotated[
+        list[Path], typer.Argument(metavar="INPUT...", help=f"Films with subtitles beside them. {_TEXTS}")
+    ],
+    steps: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The film's timed steps, in place of those beside it.")
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write JSON and an HTML report to this folder.")
     ] = None,
@@ -45,7 +49,9 @@ def graph(
     inputs: Texts,
     output: Output = None,
     as_json: Json = False,
-    style: Annotated[Format, typer.Option("--format", help="Print for a person, for Graphviz or for Mermaid.")] = Format.text,
+    style: Annotated[
+        Format, typer.Option("--format", help="Print for a person, for Graphviz or for Mermaid.")
+    ] = Format.text,
     model: Model = None,
     device: Device = "auto",
 ) -> None:

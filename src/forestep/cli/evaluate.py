@@ -20,7 +20,9 @@ class Experiment(StrEnum):
 def evaluate(
     experiment: Annotated[Experiment, typer.Argument(help="grounding is top-1 accuracy; references is F1.")],
     data: Annotated[list[Path], typer.Argument(help="Documents with true boxes or true references.")],
-    model: Annotated[list[Path] | None, typer.Option(metavar="DIR", help="A trained model to add as a row. Repeatable.")] = None,
+    model: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="A trained model to add as a row. Repeatable.")
+    ] = None,
     cache: Annotated[Path | None, typer.Option(metavar="DIR", help="Where to keep pictures' features.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")] = False,
     device: Device = "auto",

@@ -55,6 +55,7 @@ def _worth_keeping(path: Path) -> str | None:
     if not stamps:
         return "is not a result of Forestep's"
     retyped = any(
-        "actions" in step.inferred and step.inferred["actions"].basis != fingerprint(step.text) for step in document.steps
+        "actions" in step.inferred and step.inferred["actions"].basis != fingerprint(step.text)
+        for step in document.steps
     )
     return "holds corrections" if retyped or any(is_given(record, field) for record, field in stamps) else None

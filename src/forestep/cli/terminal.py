@@ -46,7 +46,9 @@ def _entity(entity: Entity, places: dict[int, str]) -> list[tuple[str, str]]:
 
 
 def _forecast(forecast: Forecast) -> list[list[tuple[str, str]]]:
-    lines = [[("Then: " if k else "Next: ", "bold green"), (s.text or "", "bold")] for k, s in enumerate(forecast.steps)]
+    lines = [
+        [("Then: " if k else "Next: ", "bold green"), (s.text or "", "bold")] for k, s in enumerate(forecast.steps)
+    ]
     lines[1:1] = [[("  or: ", "dim"), (step.text or "", "")] for step in forecast.alternatives]
     if forecast.finished is not None:
         lines.append([(f"Chance that it is already finished: {forecast.finished:.0%}", "dim")])

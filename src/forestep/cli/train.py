@@ -38,24 +38,36 @@ class Unlabelled(StrEnum):
 
 
 Data = Annotated[
-    list[Path], typer.Argument(help='Documents, batches, films with subtitles, folders of them, or Finding "It" as released.')
+    list[Path],
+    typer.Argument(help='Documents, batches, films with subtitles, folders of them, or Finding "It" as released.'),
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the model.")]
 Epochs = Annotated[int, typer.Option(min=1, metavar="N", help="Passes over the data, for each network in each round.")]
 Exclude = Annotated[list[Path] | None, typer.Option(metavar="DATA", help="Leave out documents with these ones' ids.")]
-Start = Annotated[str | None, typer.Option("--from", metavar="DIR", help="Adapt this model, or the shipped one: default.")]
+Start = Annotated[
+    str | None, typer.Option("--from", metavar="DIR", help="Adapt this model, or the shipped one: default.")
+]
 Videos = Annotated[Path | None, typer.Option(metavar="DIR", help="Films named after the documents' ids.")]
 Cache = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to keep region features. [default: in -o]")]
 Rounds = Annotated[int, typer.Option(min=1, metavar="N", help="Alternations between grounding and references.")]
-Labels = Annotated[float, typer.Option(min=0, max=1, metavar="SHARE", help="The share of labelled videos whose references to use.")]
+Labels = Annotated[
+    float, typer.Option(min=0, max=1, metavar="SHARE", help="The share of labelled videos whose references to use.")
+]
 Margin = Annotated[float, typer.Option(min=0, metavar="X", help="The margin of the ranking loss.")]
-Relaxation = Annotated[float, typer.Option(min=0, max=1, metavar="X", help="The penalty between steps that a reference joins. 1 is no relaxation.")]
+Relaxation = Annotated[
+    float,
+    typer.Option(
+        min=0, max=1, metavar="X", help="The penalty between steps that a reference joins. 1 is no relaxation."
+    ),
+]
 Words = Annotated[str, typer.Option(metavar="SOURCE", help="Word embedding: encoder, learned, or a GloVe text file.")]
 Frames = Annotated[int, typer.Option(min=1, max=50, metavar="N", help="Frames from each timed step.")]
 Proposals = Annotated[int, typer.Option(min=1, max=300, metavar="N", help="Boxes from each frame.")]
 DetectorName = Annotated[str, typer.Option("--detector", metavar="NAME", help="An OWL-ViT model: a name or a folder.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="The seed of all chance in the run.")]
-Estimates = Annotated[Unlabelled, typer.Option("--unlabelled", help="The resolver that gives references where there are no labels.")]
+Estimates = Annotated[
+    Unlabelled, typer.Option("--unlabelled", help="The resolver that gives references where there are no labels.")
+]
 
 
 @app.command()
@@ -113,7 +125,12 @@ def references(
 
 @app.command()
 def parser(
-    data: Data, output: Output, start: Start = None, exclude: Exclude = None, epochs: Epochs = 5, device: Device = "auto"
+    data: Data,
+    output: Output,
+    start: Start = None,
+    exclude: Exclude = None,
+    epochs: Epochs = 5,
+    device: Device = "auto",
 ) -> None:
     """Forestep's own parser, from documents with actions and entities."""
     _train_language("parser", start, locals())
@@ -121,7 +138,12 @@ def parser(
 
 @app.command()
 def resolver(
-    data: Data, output: Output, start: Start = None, exclude: Exclude = None, epochs: Epochs = 6, device: Device = "auto"
+    data: Data,
+    output: Output,
+    start: Start = None,
+    exclude: Exclude = None,
+    epochs: Epochs = 6,
+    device: Device = "auto",
 ) -> None:
     """Forestep's own resolver, from documents with references."""
     _train_language("resolver", start, locals())
@@ -130,7 +152,9 @@ def resolver(
 def _job(options: dict[str, Any], progress: Progress) -> "Job":
     from forestep.training.jobs import Job
 
-    return Job(options["data"], options["output"], options["epochs"], options["exclude"] or [], options["device"], progress)
+    return Job(
+        options["data"], options["output"], options["epochs"], options["exclude"] or [], options["device"], progress
+    )
 
 
 def _train_language(kind: str, start: str | None, options: dict[str, Any]) -> None:

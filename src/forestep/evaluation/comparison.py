@@ -31,7 +31,7 @@ def compare(
         for used in {job, "resolver"} - ({"grounder"} if path is None else set()):
             _warn_of_overlap(name, used, models.checkpoint(used), {str(document.id) for document in gold})
         for done, document in enumerate(gold, 1):
-            tallies = {}
+            tallies: dict[str, Tally] = {}
             if path is None and is_grounding:
                 tallies |= grounding.baseline_tallies(document, models)
             elif path is None:

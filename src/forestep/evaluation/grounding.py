@@ -26,7 +26,9 @@ def hits(entity: Entity, boxes: Tensor) -> Tensor:
 def model_tally(gold: Document, models: Models) -> Tally:
     answer = unanswered(gold)
     pipeline.run(answer, models, {"resolve", "ground"}, 1, silent)
-    pairs = [(truth, found.grounding) for truth, found in zip(gold.entities, answer.entities, strict=True) if truth.grounding]
+    pairs = [
+        (truth, found.grounding) for truth, found in zip(gold.entities, answer.entities, strict=True) if truth.grounding
+    ]
     return sum(bool(found and hits(truth, torch.tensor([found.box]))) for truth, found in pairs), len(pairs)
 
 

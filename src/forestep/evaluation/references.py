@@ -8,7 +8,6 @@ from forestep.evaluation.figures import Tally
 from forestep.language.details import add_details
 from forestep.language.state import Mention
 from forestep.models import Models
-
 from forestep.provenance import clear
 
 

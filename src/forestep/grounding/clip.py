@@ -54,7 +54,9 @@ class Clip:
 
 def clip_of(document: Document, views: Views | None, count: int = PROPOSALS_A_FRAME) -> Clip:
     position_of: dict[int | None, int] = {action.id: position for position, action in enumerate(document.actions)}
-    pictured = [(k, step) for k, step in enumerate(document.steps) if views and step.entities and views.pictures.of(step)]
+    pictured = [
+        (k, step) for k, step in enumerate(document.steps) if views and step.entities and views.pictures.of(step)
+    ]
     proposals = {k: propose(views, step, count) for k, step in pictured if views}
     return Clip(nodes_of(document), [position_of.get(entity.origin) for entity in document.entities], proposals)
 

@@ -65,7 +65,9 @@ class Networks(nn.Module):
         """Resolve from the words, ground with that, and resolve again. `fixed` marks the clip's origins to keep."""
 
         def keeping_fixed(found: list[tuple[int | None, float]]) -> list[tuple[int | None, float]]:
-            return [(given, 1) if keep else guess for given, keep, guess in zip(clip.origins, fixed, found, strict=True)]
+            return [
+                (given, 1) if keep else guess for given, keep, guess in zip(clip.origins, fixed, found, strict=True)
+            ]
 
         if self.label_free:
             return keeping_fixed(self.label_free.resolve(clip))

@@ -40,6 +40,8 @@ EQUIPMENT = Weights(topic=0, size=0.2, centre=3, hand=0.1, vessel=0, memory=1)
 _BACKDROPS = ["person", "hand", "face", "stove", "countertop", "table"]
 # An entity leaves its step's clearest picture only for one where it scores this much higher.
 _LOYALTY = 0.8
+# The matcher is given this many steps' words at a time.
+_READ_AHEAD = 30
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,9 @@ class DefaultGrounder:
 
     def ground(self, document: Document, step: int, views: Views) -> list[Grounding]:
         queries = queries_for(document, step)
+        if not views.matcher.knows(_words(document, step, queries)):
+            coming = [k for k in range(step, len(document.steps))[:_READ_AHEAD] if views.pictures.of(document.steps[k])]
+            views.matcher.texts([text for k in coming for text in _words(document, k, queries_for(document, k))])
         return [
             grounding_at(seen.shot, seen.box, chance_visible(seen.cues, query.group) if query.is_thing else 0)
             for query, seen in zip(queries, self.sight(document, step, queries, views), strict=True)
@@ -80,8 +85,7 @@ class DefaultGrounder:
         for row, (query, column) in enumerate(zip(queries, peaks.argmax(1).tolist(), strict=True)):
             matches = [0.0, 0.0]
             if query.is_thing:
-                words = [document.steps[step].text or query.description, query.description]
-                matches = (views.matcher.texts(words) @ views.gist(shots[column])).tolist()
+                matches = (views.matcher.texts(_words(document, step, [query])) @ views.gist(shots[column])).tolist()
             sightings.append(Sighting(shots[column], boxes[row, column], Cues(float(likeness[row, column]), *matches)))
         return sightings
 
@@ -121,6 +125,12 @@ class _Scene:
         """Boxes that overlap pool their belief, so a thing that many of them find beats a lone high score."""
         belief = (2 * scores).softmax(0)
         return int((self._agreement @ belief * belief**0.15).argmax())
+
+
+def _words(document: Document, step: int, queries: Sequence[Query]) -> list[str]:
+    """What the matcher is asked about each thing: the step's sentence, and then the thing alone."""
+    sentence = document.steps[step].text
+    return [text for q in queries if q.is_thing for text in (sentence or q.description, q.description)]
 
 
 def _support(related: Tensor, logits: Tensor) -> Tensor:

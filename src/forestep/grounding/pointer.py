@@ -40,7 +40,9 @@ class PointerNetwork(nn.Module):
         if self.feature_width:
             seen = torch.cat([self._box_features(clip, found) for clip, found in zip(clips, edges, strict=True)])
             entities = torch.cat([entities, self.dropout(seen.to(entities.device))], 1)
-        decoded, _ = self.decoder(pad_sequence(list(self.entity(entities).split([len(c.origins) for c in clips])), True))
+        decoded, _ = self.decoder(
+            pad_sequence(list(self.entity(entities).split([len(c.origins) for c in clips])), True)
+        )
         return [
             point(
                 torch.cat([self.background[None], self.dropout(actions[row, : len(clip.nodes)])]),

@@ -63,10 +63,14 @@ def queries_for(document: Document, step: int) -> list[Query]:
 def _by_standing(entities: list[Entity]) -> list[Entity]:
     """The materials, with first the one that best shows the action's result: the target, and not the salt."""
     materials = [entity for entity in entities if entity.kind in ("material", None)]
-    return sorted(materials, key=lambda entity: (not entity.origins, entity.role != ("oblique" if entity.origins else "object")))
+    return sorted(
+        materials, key=lambda entity: (not entity.origins, entity.role != ("oblique" if entity.origins else "object"))
+    )
 
 
-def _query(entity: Entity, mention: Mention, sources: list[Result], made: Result, seen: tuple[int, Grounding] | None) -> Query:
+def _query(
+    entity: Entity, mention: Mention, sources: list[Result], made: Result, seen: tuple[int, Grounding] | None
+) -> Query:
     is_vague = mention.is_pronoun or not mention.stems or (mention.head in _VAGUE and bool(sources))
     vessel = made.vessel or next((source.vessel for source in sources if source.vessel), None)
     return Query(

@@ -26,7 +26,9 @@ def ground_document(document: Document, grounder: Grounder, views: Views, progre
         stale = [needs_work(entity, "grounding", grounder.name, basis) for entity in step.entities]
         if shots and any(stale):
             progress("Finding things in the pictures", index, len(document.steps))
-            for entity, needed, found in zip(step.entities, stale, grounder.ground(document, index, views), strict=True):
+            for entity, needed, found in zip(
+                step.entities, stale, grounder.ground(document, index, views), strict=True
+            ):
                 if needed:
                     fill(entity, "grounding", found, grounder.name, basis)
             progress("Finding things in the pictures", index + 1, len(document.steps))

@@ -93,5 +93,8 @@ def _introduces_next(between: str) -> bool:
 
 def _clause(pattern: re.Pattern[str], text: str) -> str | None:
     match = pattern.search(text)
-    clause = _LEAD_OUT.sub("", match[0].rstrip() if match.end() < len(text) else match[0]).strip() if match else ""
+    clause = match[0] if match else ""
+    if match and match.end() == len(text) and text.endswith(" "):  # it ran on to the next verb: "... and gently "
+        clause = _LEAD_OUT.sub("", clause)
+    clause = clause.strip()
     return clause[0].lower() + clause[1:] if " " in clause else None

@@ -16,7 +16,7 @@ Vectors = NDArray[np.float32]
 # An entity is compared with this many of the latest actions, and as many older ones that share a word with it.
 WINDOW = 24
 _PREPOSITIONS = [("to",), ("in",), ("into", "inside"), ("on", "onto", "over"), ("with", "using"), ("from", "of")]
-MENTION_FEATURES = 40
+MENTION_FEATURES = 42
 PAIR_FEATURES = 62
 
 
@@ -171,6 +171,9 @@ class Procedure:
             mention.is_part,
             any(word.endswith("ed") for word in mention.words),
             mention.head in MIXTURES,
+            # Opposites lie side by side in a sentence embedding, and these two tell bowls apart.
+            bool(mention.words & {"wet", "liquid", "liquids"}),
+            "dry" in mention.words and (mention.head in MIXTURES or mention.name in ("dry", "dry ones")),
             mention.is_vessel,
             mention.role == "object",
             mention.role == "oblique",

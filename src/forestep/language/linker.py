@@ -41,6 +41,7 @@ class Linker(nn.Module):
         self.dropout = nn.Dropout(settings.dropout)
         self.verb = Committee(members, text_width, meaning)
         self.name = Committee(members, text_width, meaning)
+        self.wording = Committee(members, MENTION_FEATURES, meaning)
         self.contents = Committee(members, text_width, meaning)
         self.mention = Committee(members, MENTION_FEATURES + len(CONVENTIONS) + 2 * meaning, width)
         self.pair = Committee(members, PAIR_FEATURES + 4 * meaning, width)
@@ -60,7 +61,9 @@ class Linker(nn.Module):
 
         own = gathered([evidence.mention_meaning for evidence in batch], join=False)
         theirs = gathered([evidence.pair_meanings for evidence in batch], join=True)
-        name, verb = self.dropout(self.name(own[:, 0]) * 3), self.dropout(self.verb(own[:, 1]) * 3)
+        wording = gathered([evidence.mention for evidence in batch], join=False)
+        name = self.dropout(self.name(own[:, 0]) * 3 + self.wording(wording))
+        verb = self.dropout(self.verb(own[:, 1]) * 3)
         their_verb = self.verb(theirs[:, 0]) * 3
         named, contents = self.contents(theirs[:, 1]) * 3, self.contents(theirs[:, 2]) * 3
 
@@ -68,8 +71,7 @@ class Linker(nn.Module):
             return torch.cat([plain.expand(len(name), -1, -1), *learned], -1)
 
         convention = functional.one_hot(torch.tensor(list(conventions), device=device), len(CONVENTIONS))
-        plain = torch.cat([gathered([evidence.mention for evidence in batch], join=False), convention], -1)
-        mention = self.mention(with_plain(plain, name, verb))
+        mention = self.mention(with_plain(torch.cat([wording, convention], -1), name, verb))
         meanings = (their_verb, name[:, owner] * contents, name[:, owner] * named, (name + verb)[:, owner] * their_verb)
         pairs = self.pair(with_plain(gathered([evidence.pairs for evidence in batch], join=True), *meanings))
         hidden = self.dropout(functional.relu(pairs + mention[:, owner]))

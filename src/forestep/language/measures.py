@@ -59,6 +59,7 @@ _AMOUNT = re.compile(
     re.IGNORECASE,
 )
 _SETTINGS = re.compile(r"\b(?:heat|flame|temperature|speed|batches|half|taste|time|together|over)$", re.IGNORECASE)
+_MANNER = re.compile(rf"{_LEVEL}(?:[- ]{_LEVEL})?|a half|side|a time", re.IGNORECASE)
 _SIZE = re.compile(r"""[-x×%°"”]|\d|\.\d| ?(?:mm|cm|inch|x\b|percent|m?M\b)""")
 
 
@@ -83,7 +84,10 @@ def find_duration(text: str) -> tuple[float, float] | None:
     found: tuple[float, float] | None = None
     end, larger = 0, 0
     for match in _DURATION.finditer(text):
-        if _NOT_A_LENGTH.search(text, 0, match.start()) or match[0].lower() == "a second" != text[match.start() :].lower():
+        if (
+            _NOT_A_LENGTH.search(text, 0, match.start())
+            or match[0].lower() == "a second" != text[match.start() :].lower()
+        ):
             continue
         unit = _SECONDS[match["unit"][0].lower()]
         low, high = _VAGUE.get((match["vague"] or "").lower(), (1.0, 2.0 if match["or_two"] else 1.0))
@@ -148,8 +152,10 @@ def without_quantity(phrase: str) -> str:
 
 def names_a_thing(entity: Entity) -> bool:
     """False for "ten minutes", "high heat" and "into strips", and for an implicit entity."""
-    if not entity.text or entity.kind != "other":
-        return bool(entity.text)
+    if not entity.text or _MANNER.fullmatch(entity.text):
+        return False
+    if entity.kind != "other":
+        return True
     if find_duration(entity.text) or find_temperature(entity.text) or _SETTINGS.search(entity.text):
         return False
     return entity.role == "object" or entity.preposition not in ("into", "to", "for", "until", "at", "while")

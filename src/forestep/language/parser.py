@@ -23,7 +23,7 @@ class Parser:
 
     @torch.no_grad()
     def parse(self, texts: Sequence[str], verbs: Sequence[Sequence[Span]] | None = None) -> list[list[Action]]:
-        """The actions of each text, without ids. `verbs` gives their places, where those are already known."""
+        """The actions of each text, without ids. `verbs` gives the places of any that are known to be actions."""
         sentences = [(index, words) for index, text in enumerate(texts) for words in passages(text)]
         sentences.sort(key=lambda sentence: -len(sentence[1]))
         found: list[list[Action]] = [[] for _ in texts]
@@ -34,16 +34,17 @@ class Parser:
             read, lengths = self._tagger.read([[word.text for word in words] for _, words in batch], [0] * size)
             is_verb = self._tagger.verbs(read) > 0
             for row, (index, words) in enumerate(batch):
-                if verbs is None:
-                    marks = [bool(is_verb[row, at]) and word.text[0].isalpha() for at, word in enumerate(words)]
-                else:
-                    marks = [any(word.start == start for start, _ in verbs[index]) for word in words]
+                known = {start for start, _ in verbs[index]} if verbs else set()
+                guesses = zip(words, is_verb[row].tolist(), strict=False)
+                marks = [word.start in known or (guess and word.text[0].isalpha()) for word, guess in guesses]
                 is_verb[row] = torch.tensor(marks + [False] * (longest - len(words)))
             if not is_verb.any():
                 continue
             labels, implicit = self._tagger.entities(read, lengths, is_verb)
             starts = self._tagger.starts(read).cpu()
-            for (row, at), chances, absent in zip(is_verb.nonzero().tolist(), labels.softmax(-1), implicit, strict=True):
+            for (row, at), chances, absent in zip(
+                is_verb.nonzero().tolist(), labels.softmax(-1), implicit, strict=True
+            ):
                 index, words = batch[row]
                 entities = _entities(texts[index], words, is_verb[row].tolist(), chances.cpu(), starts[row])
                 found[index].append(_action(words[at], entities, absent.tolist()))
@@ -63,6 +64,10 @@ def _entities(text: str, words: list[Word], is_verb: list[bool], chances: Tensor
         while room < LONGEST_ENTITY and last >= room and not taken[last - room] and belief[last - room] < 0.8:
             room += 1
         first = last - int(starts[last, :room].argmax())
+        marks = [word.text for word in words[first:last]]
+        if ")" in marks and "(" not in marks:  # it began inside "(120 ml) of milk"
+            first += marks.index(")") + 1
+            first += first < last and words[first].text == "of"
         while words[first].text.lower() in _NEVER_AT_AN_EDGE:
             first += 1
         taken[first : last + 1] = [True] * (last + 1 - first)

@@ -38,7 +38,9 @@ def parse_document(document: Document, name: str, parser: Callable[[], "Parser"]
 
 
 def _needs_parsing(step: Step, name: str) -> bool:
-    return (step.text is not None or step.actions is not None) and needs_work(step, "actions", name, fingerprint(step.text))
+    return (step.text is not None or step.actions is not None) and needs_work(
+        step, "actions", name, fingerprint(step.text)
+    )
 
 
 def _complete_given_actions(step: Step, name: str, parser: Callable[[], "Parser"]) -> None:

@@ -19,7 +19,7 @@ BEAM = 4
 # A graph this far behind the best, in log-probability, is given up.
 _HOPELESS = 3.0
 # A procedure makes one thing. This is the cost of each result that no later action takes up.
-LOOSE_END = 0.5
+LOOSE_END = 1.0
 # How much likelier an entity is to be fresh when it names a listed ingredient that nothing has used yet.
 _LISTED = 30
 _SEVERAL = re.compile(r"^(?:both|the two|the 2) (?:\w+ )?(?:mixtures|mixes|bowls|batters|doughs|halves|parts)$|^both$")
@@ -104,4 +104,6 @@ def _is_unused_ingredient(document: Document, entity: Entity, used: set[int | No
         return False
     line, mention = content_stems(lines[entity.ingredient]), Mention.of(entity)
     # "the sauce" may be what was just made, though soy sauce is still to come.
-    return mention.stems.issubset(line) and (len(mention.stems) > 1 or mention.head not in MADE_THINGS or len(line) == 1)
+    return mention.stems.issubset(line) and (
+        len(mention.stems) > 1 or mention.head not in MADE_THINGS or len(line) == 1
+    )

@@ -29,8 +29,9 @@ def revise(old: list[Action], new: list[Action], unused_ids: Iterator[int], cite
             revised.append(action)
         for action in before[len(after) :]:
             if action.id in cited or _is_touched(action, _ACTION_FIELDS) or revise_entities(action.entities or [], []):
-                for node in (action, *(action.entities or [])):
-                    node.span = None
+                action.span = None
+                for entity in action.entities or []:
+                    entity.span = None
                 revised.append(action)
     return revised
 

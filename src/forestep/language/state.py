@@ -87,7 +87,9 @@ class Node:
     @classmethod
     def of(cls, action: Action, step: int) -> "Node":
         mentions = tuple(map(Mention.of, action.entities or []))
-        return cls((action.verb.lower().split() or [""])[0], step, mentions, bool(action.negated), bool(action.meanwhile))
+        return cls(
+            (action.verb.lower().split() or [""])[0], step, mentions, bool(action.negated), bool(action.meanwhile)
+        )
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,15 @@ def passages(text: str) -> Iterator[list[Word]]:
 def stem(word: str) -> str:
     """A crude root that "slices", "sliced" and "slicing" share."""
     root = word.lower()
-    for ending, replacement in (("ies", "i"), ("ied", "i"), ("ves", "f"), ("ing", ""), ("ed", ""), ("es", ""), ("s", "")):
+    for ending, replacement in (
+        ("ies", "i"),
+        ("ied", "i"),
+        ("ves", "f"),
+        ("ing", ""),
+        ("ed", ""),
+        ("es", ""),
+        ("s", ""),
+    ):
         if root.endswith(ending) and len(root) - len(ending) >= (2 if replacement else 3) and not root.endswith("ss"):
             root = root[: -len(ending)] + replacement
             break

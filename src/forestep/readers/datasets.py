@@ -34,7 +34,9 @@ def _read(path: Path) -> Iterator[Document]:
         yield from finding_it.read_release(path)
     elif path.is_dir():
         files = sorted(path.iterdir())
-        documents = [found for file in files if is_batch(file) or file.suffix.lower() == ".json" for found in _read(file)]
+        documents = [
+            found for file in files if is_batch(file) or file.suffix.lower() == ".json" for found in _read(file)
+        ]
         described = {Path(document.video.path).resolve() for document in documents if document.video}
         yield from documents
         for file in files:

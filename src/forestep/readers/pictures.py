@@ -35,9 +35,8 @@ class Pictures:
             if self.film and (start > self.film.duration or (step.end or 0) > self.film.duration + _OVERRUN):
                 self.close()
                 times = f"{start:g} s" if step.end is None else f"{start:g} to {step.end:g} s"
-                raise InputError(
-                    f"{self.film.path}: step {number} is timed at {times}, past the film's end at {self.film.duration:g} s"
-                )
+                cause = f"step {number} is timed at {times}, past the film's end at {self.film.duration:g} s"
+                raise InputError(f"{self.film.path}: {cause}")
 
     def of(self, step: Step) -> list[Shot]:
         shots = [Shot(image=image) for image in step.images or []]

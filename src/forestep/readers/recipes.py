@@ -23,7 +23,9 @@ _SECTIONS = {
     "tools": r"tools|equipment|utensils",
     "aside": r"(?:recipe |cook['’]s )?(?:notes?|tips?)|nutrition(?:al)?(?: facts| information)?|sources?|credits?",
 }
-_NUMBER = re.compile(r"(?:step ?\d{1,4}\b ?[.):–—-]?|\(?\d{1,4}\)|\d{1,4}[.:](?!\d)|\d{1,4} [-–—](?= \D))\s*", re.IGNORECASE)
+_NUMBER = re.compile(
+    r"(?:step ?\d{1,4}\b ?[.):–—-]?|\(?\d{1,4}\)|\d{1,4}[.:](?!\d)|\d{1,4} [-–—](?= \D))\s*", re.IGNORECASE
+)
 _BULLET = re.compile(r"(?:[-*+–—](?:\s+|(?=[^\W\d_])(?<!\*))|[•·▪◦‣●▢☐□]\s*)(?:\[[ xX]\]\s*)?")
 _FACT = re.compile(
     r"(?:serves|servings?|yields?|makes|(?:prep|cook|total)(?:ing|aration)? time)\b(?::.{0,40}| (?:about )?\d.{0,20})",
@@ -71,7 +73,9 @@ def read_recipe(path: Path) -> dict[str, Any]:
 def _blocks(text: str, where: str) -> list[_Block]:
     lines = re.sub(r"\A---\n(?:\w+:.*\n|\s+\S.*\n)+---\n|<!--[^>]*-->", "", text).split("\n")
     if len(lines) > 10 * MAX_STEPS or max(map(len, lines)) > 5 * MAX_STEP_CHARACTERS:
-        raise InputError(f"{where}: past the limit of {10 * MAX_STEPS} lines, or {5 * MAX_STEP_CHARACTERS} characters a line")
+        raise InputError(
+            f"{where}: past the limit of {10 * MAX_STEPS} lines, or {5 * MAX_STEP_CHARACTERS} characters a line"
+        )
     blocks: list[_Block] = []
     before = ""
     for raw in lines:
@@ -101,7 +105,12 @@ def _classify(line: str) -> list[_Block]:
         # "## Step 2: The sauce" names a step, and the step itself follows.
         return [_Block("numbered", "" if hashes or is_bold else text[number.end() :], hashes or is_bold, images)]
     label, colon, rest = text.partition(":")
-    if not bullet and colon and rest.strip() and _section(_Block("heading", label)) in ("ingredients", "steps", "tools"):
+    if (
+        not bullet
+        and colon
+        and rest.strip()
+        and _section(_Block("heading", label)) in ("ingredients", "steps", "tools")
+    ):
         return [_Block("heading", label), *_classify(rest.strip())]
     is_label = text.endswith(":") and len(text.split()) <= 6
     if hashes or (not bullet and (is_bold or is_label or _section(_Block("heading", text)))):
@@ -140,7 +149,9 @@ def _section(block: _Block) -> str | None:
     if block.kind != "heading":
         return None
     label = re.sub(r"\(.*\)|[^\w\s'’]", "", block.text).strip().lower()
-    return next((name for name, words in _SECTIONS.items() if re.fullmatch(rf"(?:{words})(?: for [\w ]{{1,30}})?", label)), None)
+    return next(
+        (name for name, words in _SECTIONS.items() if re.fullmatch(rf"(?:{words})(?: for [\w ]{{1,30}})?", label)), None
+    )
 
 
 def _is_title(blocks: list[_Block]) -> bool:

@@ -63,7 +63,9 @@ def _webvtt_cues(lines: list[str]) -> list[Cue]:
         return "\n" + " --> ".join(f"{int(h):02}:{int(m):02}:{s}.{part:0<3}" for h, m, s, part in full)
 
     named = {at - 1 for at, line in enumerate(lines) if at > 1 and _TIMING.match(line) and not lines[at - 2]}
-    text = "\n".join(["WEBVTT\n", *(tidy(line) for at, line in enumerate(lines) if at not in named or _TIMING.match(line))])
+    text = "\n".join(
+        ["WEBVTT\n", *(tidy(line) for at, line in enumerate(lines) if at not in named or _TIMING.match(line))]
+    )
     captions = webvtt.from_string(text).captions
     return [(_seconds(caption.start_time), _seconds(caption.end_time), caption.text) for caption in captions]
 
@@ -73,6 +75,8 @@ def _seconds(stamp: Any) -> float:
 
 
 def _srt_cues(lines: list[str]) -> list[Cue]:
-    with_hours = (re.sub(r"(?<![\d:])(?=\d\d?:\d\d[.,])", "00:", line) if _TIMING.match(line) else line for line in lines)
+    with_hours = (
+        re.sub(r"(?<![\d:])(?=\d\d?:\d\d[.,])", "00:", line) if _TIMING.match(line) else line for line in lines
+    )
     events = pysubs2.SSAFile.from_string("\n".join(with_hours) + "\n", format_="srt")
     return [(event.start / 1000, event.end / 1000, event.plaintext) for event in events]

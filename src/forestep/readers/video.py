@@ -86,7 +86,9 @@ class Film:
         return ends
 
     def _seek(self, time: float) -> None:
-        self._container.seek(math.floor((time + self._origin) / float(self._stream.time_base or 1)), stream=self._stream)
+        self._container.seek(
+            math.floor((time + self._origin) / float(self._stream.time_base or 1)), stream=self._stream
+        )
 
     def frame_at(self, time: float) -> Image.Image:
         """The frame that is showing at `time`."""

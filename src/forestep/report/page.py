@@ -45,5 +45,11 @@ def render_report(document: Document, *, with_pictures: bool = True) -> str:
 
 
 def _fresh_things(action: Action) -> str:
-    names = [without_quantity(entity.text) for entity in action.entities or [] if not entity.origins and names_a_thing(entity)]
-    return ", ".join(name.removeprefix("the ").removeprefix("a ").removeprefix("an ").removeprefix("some ") for name in names)
+    names = [
+        without_quantity(entity.text)
+        for entity in action.entities or []
+        if not entity.origins and names_a_thing(entity)
+    ]
+    return ", ".join(
+        name.removeprefix("the ").removeprefix("a ").removeprefix("an ").removeprefix("some ") for name in names
+    )

@@ -4,6 +4,7 @@ What a corpus does not label stays absent. A document from any other source is t
 """
 
 import re
+from itertools import pairwise
 
 from forestep.document import Action, Document, Entity, Reference, Step
 from forestep.language.spans import entity_spans, verb_spans
@@ -59,12 +60,11 @@ def _narrow_verb(step: Step, action: Action) -> None:
     text = step.text or ""
     if helped := _HELPED.match(text, verb.start):
         verb = next((word for word in words if word.end == helped.end()), verb)
-    if brought := re.search(r"\b(bring)\b[^.;]* to ((?:a|the) (?:\w+ )?(?:boil|simmer))\b", text, re.IGNORECASE):
-        if verb.start == brought.start(1) or verb.end == brought.end(2):
-            verb = next(word for word in words if word.start == brought.start(1))
-            others = [e for e in action.entities or [] if not e.span or e.span[1] != brought.end(2)]
-            goal = Entity(text=brought[2], span=brought.span(2), role="oblique", kind="other")
-            action.entities = [*others, goal]
+    brought = re.search(r"\b(bring)\b[^.;]* to ((?:a|the) (?:\w+ )?(?:boil|simmer))\b", text, re.IGNORECASE)
+    if brought and (verb.start == brought.start(1) or verb.end == brought.end(2)):
+        verb = next(word for word in words if word.start == brought.start(1))
+        others = [e for e in action.entities or [] if not e.span or e.span[1] != brought.end(2)]
+        action.entities = [*others, Entity(text=brought[2], span=brought.span(2), role="oblique", kind="other")]
     action.verb, action.span = verb.text.lower(), (verb.start, verb.end)
 
 
@@ -104,7 +104,9 @@ def _drop_descriptions(document: Document) -> None:
                     entity.reference = Reference(action=max(known, default=None), all=known)
             before = (step.text or "")[: action.span[0]] if action.span else ""
             helped = before.lower().split()[-1:] in [[verb] for verb in _HELPING_VERBS]
-            in_clause = bool(_SUBORDINATE.search(before)) and not re.search(r"\b(and|then) $|^(once|when|if) ", before.lower())
+            in_clause = bool(_SUBORDINATE.search(before)) and not re.search(
+                r"\b(and|then) $|^(once|when|if) ", before.lower()
+            )
             if (_PARTICIPLE.fullmatch(action.verb) and not helped) or in_clause:
                 replaced[action.id] = max((o for e in action.entities or [] for o in e.origins), default=None)
             else:
@@ -113,11 +115,11 @@ def _drop_descriptions(document: Document) -> None:
 
 
 def _chain_additions(document: Document) -> None:
-    """mmar leaves "add salt" without a target, and lists it later among the origins of "stir". The contract chains them."""
+    """mmar leaves "add salt" without a target, and later lists it among the origins of "stir". We chain them."""
     actions = {action.id: action for action in document.actions}
     for entity in document.entities:
         origins = sorted(entity.origins)
-        for earlier, later in zip(origins, origins[1:], strict=False):
+        for earlier, later in pairwise(origins):
             entities = actions[later].entities or []
             if all(other.role == "object" and other.text for other in entities):
                 target = Entity(text="", role="oblique", kind="material", reference=Reference(action=earlier))

@@ -12,7 +12,7 @@ from forestep.errors import InputError
 from forestep.grounding.clip import Clip
 from forestep.grounding.finding_it import Networks, Settings
 from forestep.grounding.label_free import LabelFree
-from forestep.grounding.word_embedding import ENCODER, LEARNED, LEARNED_WIDTH, read_vectors, words_of
+from forestep.grounding.word_embedding import ENCODER, LEARNED, LEARNED_WIDTH, WordEmbedding, read_vectors, words_of
 from forestep.language.encoder import TextEncoder
 from forestep.training.loop import Run, Schedule, fit, in_batches
 
@@ -28,7 +28,9 @@ class Lesson:
     labelled: list[bool]
 
     def with_estimates(self, origins: Sequence[int | None]) -> "Lesson":
-        merged = [old if keep else new for old, keep, new in zip(self.clip.origins, self.labelled, origins, strict=True)]
+        merged = [
+            old if keep else new for old, keep, new in zip(self.clip.origins, self.labelled, origins, strict=True)
+        ]
         return replace(self, clip=replace(self.clip, origins=merged))
 
 
@@ -81,7 +83,9 @@ def save_finding_it(networks: Networks, kind: str, lessons: Sequence[Lesson], ou
     save_checkpoint(output, description, trained_weights(networks))
 
 
-def _untrained(settings: Settings, lessons: Sequence[Lesson], encoder: Callable[[str], TextEncoder], seed: int) -> Networks:
+def _untrained(
+    settings: Settings, lessons: Sequence[Lesson], encoder: Callable[[str], TextEncoder], seed: int
+) -> Networks:
     if settings.words == ENCODER:
         backbone = None if settings.references == "label-free" else encoder(settings.text_backbone)
         torch.manual_seed(seed)
@@ -95,8 +99,9 @@ def _untrained(settings: Settings, lessons: Sequence[Lesson], encoder: Callable[
     table = torch.stack(list(vectors.values()))
     named = replace(settings, words=Path(settings.words).name, vocabulary=list(vectors), word_width=table.shape[1])
     networks = Networks(named, None)
-    for network in filter(None, (networks.grounder, networks.pointer)):
-        network.words.table.data.copy_(table)
+    for module in networks.modules():
+        if isinstance(module, WordEmbedding):
+            module.table.data.copy_(table)
     return networks
 
 
@@ -115,7 +120,9 @@ def _fit_grounder(networks: Networks, lessons: Sequence[Lesson], name: str, sche
         )
 
 
-def _fit_pointer(networks: Networks, lessons: Sequence[Lesson], name: str, schedule: Schedule, run: Run) -> list[Lesson]:
+def _fit_pointer(
+    networks: Networks, lessons: Sequence[Lesson], name: str, schedule: Schedule, run: Run
+) -> list[Lesson]:
     pointer = networks.pointer
     assert pointer
     pairs = [(lesson.clip, networks.edges(lesson.clip)) for lesson in lessons]

@@ -98,7 +98,11 @@ def _frame(action: Action, words: list[Word], convention: str) -> Frame | None:
     mentions = []
     for entity in action.entities or []:
         if places := covered(entity):
-            fitting = [k for k, (role, kind) in enumerate(LABELS, 1) if entity.role in (role, None) and entity.kind in (kind, None)]
+            fitting = [
+                k
+                for k, (role, kind) in enumerate(LABELS, 1)
+                if entity.role in (role, None) and entity.kind in (kind, None)
+            ]
             whole = convention != "flow-graphs" and places[-1] - places[0] < LONGEST_ENTITY
             mentions.append(Mention(places[0] if whole else None, places[-1], tuple(fitting)))
     implicit = {entity.role or "object" for entity in action.entities or [] if not entity.text}

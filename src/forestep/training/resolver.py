@@ -99,7 +99,9 @@ def labelled_examples(document: Document, encoder: TextEncoder) -> list[Example]
     for action, node in zip(actions, procedure.nodes, strict=True):
         origins = [[position_of[origin] for origin in entity.origins] for entity in action.entities or []]
         if convention:
-            origins = [[_brought_up_to_date(o, m, results) for o in row] for row, m in zip(origins, node.mentions, strict=True)]
+            origins = [
+                [_brought_up_to_date(o, m, results) for o in row] for row, m in zip(origins, node.mentions, strict=True)
+            ]
         for index, entity in enumerate(action.entities or []):
             if entity.reference is None or not results:
                 continue
@@ -117,7 +119,9 @@ def _brought_up_to_date(origin: int, mention: Mention, results: tuple[Result, ..
     while results[origin].used_by and not mention.is_part:
         user, how = results[origin].used_by[-1]
         vessel = results[user].vessel
-        moved_on = not vessel or vessel.head != mention.head if mention.is_vessel else how.preposition in ("with", "from")
+        moved_on = (
+            not vessel or vessel.head != mention.head if mention.is_vessel else how.preposition in ("with", "from")
+        )
         if how.is_part or moved_on:
             break
         origin = user

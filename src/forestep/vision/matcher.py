@@ -1,7 +1,7 @@
 """SigLIP: how well a whole picture matches some words."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +21,13 @@ class Matcher:
         self.device = backbones.choose_device(device)
         self._cache = FeatureCache(cache)
         self._identity = f"{name}@{backbones.PINNED.get(name)}"
-        self._text = lru_cache(4096)(self._encode_text)
+        self._texts: dict[str, Tensor] = {}
 
     @cached_property
-    def _model(self) -> Any:
-        from transformers import SiglipModel
+    def _vision_tower(self) -> Any:
+        from transformers import SiglipVisionModel
 
-        return backbones.load(SiglipModel, self.name).to(self.device).eval()
+        return backbones.load(SiglipVisionModel, self.name).to(self.device).eval()
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -44,18 +44,31 @@ class Matcher:
         @torch.no_grad()
         def encode() -> Features:
             pixels = normalised(scaled, (0.5,) * 3, (0.5,) * 3).to(self.device)
-            return {"vector": self._model.vision_model(pixel_values=pixels).pooler_output[0].cpu()}
+            return {"vector": self._vision_tower(pixel_values=pixels).pooler_output[0].cpu()}
 
         return functional.normalize(self._cache.get(self._identity, scaled.tobytes(), encode)["vector"], dim=0)
 
+    def knows(self, texts: Sequence[str]) -> bool:
+        return all(text in self._texts for text in texts)
+
     def texts(self, texts: Sequence[str]) -> Tensor:
-        """Unit vectors, [len(texts), d], in the space of `picture`."""
-        return torch.stack([self._text(text.lower()) for text in texts])
+        """Unit vectors, [len(texts), d], in the space of `picture`.
 
-    def _encode_text(self, text: str) -> Tensor:
+        Ask for many at once. The text tower is loaded for the new ones and then let go: beside the other models, it
+        would take the process to 2 GB.
+        """
+        from transformers import SiglipTextModel
+
+        tower = cache(lambda: backbones.load(SiglipTextModel, self.name).to(self.device).eval())
+
         @torch.no_grad()
-        def encode() -> Features:
+        def encode(text: str) -> Features:
             tokens = torch.tensor([self._tokenizer.encode(text).ids], device=self.device)
-            return {"vector": self._model.text_model(input_ids=tokens).pooler_output[0].cpu()}
+            return {"vector": tower()(input_ids=tokens).pooler_output[0].cpu()}
 
-        return functional.normalize(self._cache.get(f"{self._identity} text", text.encode(), encode)["vector"], dim=0)
+        if len(self._texts) > 20_000:
+            self._texts.clear()
+        for text in set(texts) - set(self._texts):
+            found = self._cache.get(f"{self._identity} text", text.lower().encode(), partial(encode, text.lower()))
+            self._texts[text] = functional.normalize(found["vector"], dim=0)
+        return torch.stack([self._texts[text] for text in texts])

@@ -1,0 +1,59 @@
+import io
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+import forestep
+from forestep import cli
+from forestep.cli.commands import DEMO
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the research data in ../shared/data, which is not part of the repository")
+    return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def _analysed_demo():
+    return forestep.analyze(DEMO)
+
+
+@pytest.fixture
+def demo(_analysed_demo):
+    """The demo film, analysed once by the real models."""
+    return _analysed_demo.model_copy(deep=True)
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def documents(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def command(monkeypatch, tmp_path):
+    """Runs `forestep` in this process, which spares loading the models each time, from an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        streams = [io.TextIOWrapper(io.BytesIO(), encoding="utf-8", write_through=True) for _ in range(2)]
+        with monkeypatch.context() as patch, pytest.raises(SystemExit) as stopped:
+            patch.setattr(sys, "argv", ["forestep", *map(str, arguments)])
+            patch.setattr(sys, "stdout", streams[0])
+            patch.setattr(sys, "stderr", streams[1])
+            cli.main()
+        return Outcome(stopped.value.code or 0, *(stream.buffer.getvalue().decode() for stream in streams))
+
+    return run
