@@ -1,6 +1,6 @@
 """Fit the weights in grounding/visibility.py on weak labels, and cross-validate them by dish.
 
-    python scripts/fit_visibility.py youcook2/frames-val.jsonl --cache runs/features
+    python scripts/fit_visibility.py youcook2/frames-val.jsonl --exclude gold/boxes.jsonl --cache runs/features
 
 A thing counts as there in its own step's frame. It counts as absent when its step is shown another dish's frame,
 and when it is slipped into another dish's step that does not name it. No box is used.
@@ -14,6 +14,7 @@ from pathlib import Path
 import torch
 
 from forestep import pipeline
+from forestep.grounding.finding_it import Settings
 from forestep.grounding.grounder import DefaultGrounder
 from forestep.grounding.queries import queries_for
 from forestep.models import Models
@@ -21,6 +22,7 @@ from forestep.progress import silent
 from forestep.readers.datasets import read_dataset
 from forestep.readers.pictures import Pictures
 
+COARSE = Settings()  # the view that training caches; only the weakest cue depends on it
 OWN, WRONG_FRAME, WRONG_THING = range(3)
 # A step's one frame often misses a thing that it names, so the bias is set by the negatives, which are nearly clean.
 # For each group, the share of each kind of negative to hide. Another kitchen often does have a bowl.
@@ -44,7 +46,7 @@ def collect(documents, models):
             (WRONG_THING, other, at, foreign),
         ):
             if asked:
-                sightings = DefaultGrounder().sight(shown, index, asked, models.views(Pictures(shown)))
+                sightings = DefaultGrounder().sight(shown, index, asked, models.views(Pictures(shown), COARSE))
                 rows += [
                     (*s.cues, case, list(HIDDEN).index(q.group), folds[document.dish])
                     for q, s in zip(asked, sightings, strict=True)
@@ -84,10 +86,12 @@ def report(rows):
 if __name__ == "__main__":
     arguments = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     arguments.add_argument("data", type=Path)
+    arguments.add_argument("--exclude", type=Path, nargs="*", default=[])
     arguments.add_argument("--cache", type=Path)
     options = arguments.parse_args()
     models = Models(features=options.cache)
-    documents = read_dataset([options.data])
+    barred = {document.id for document in read_dataset(options.exclude)}
+    documents = [document for document in read_dataset([options.data]) if document.id not in barred]
     for document in documents:
         pipeline.run(document, models, {"parse", "resolve"}, 1, silent)
     report(collect(documents, models))

@@ -12,7 +12,9 @@ from forestep.vision.boxes import iou
 
 # Where things are in the demo film, read off its frames by a model.
 CORN_BOWL = (0.46, 0.06, 0.68, 0.44)
-BOARD = (0.44, 0.03, 0.87, 0.75)
+CUCUMBER = (0.53, 0.42, 0.7, 0.72)
+SPOONS = (0.47, 0, 0.75, 0.35)
+BOARD = (0.45, 0.01, 0.95, 0.82)
 
 
 def overlap(entity, box):
@@ -68,14 +70,14 @@ def test_the_reference_decides_where_the_same_word_is_boxed(demo):
     def box_of_it(origin):
         actions = [
             {"verb": "take", "entities": [{"text": name, "kind": "material", "reference": {"action": None}}]}
-            for name in ("a wooden cutting board", "a bag of green salad leaves")
+            for name in ("chopped cucumber", "measuring spoons")
         ]
         moved = {"verb": "move", "entities": [{"text": "it", "kind": "material", "reference": {"action": origin}}]}
         steps = [{"actions": actions}, {"text": "Move it.", "start": 2, "end": 2, "actions": [moved]}]
         return forestep.analyze({"video": {"path": demo.video.path}, "steps": steps}, skip="forecast").entities[-1]
 
-    assert overlap(box_of_it(0), BOARD) > 0.5
-    assert overlap(box_of_it(1), BOARD) < 0.2
+    assert lies_within(box_of_it(0), CUCUMBER)
+    assert lies_within(box_of_it(1), SPOONS)
 
 
 def test_a_query_knows_what_a_mixture_is_made_of_and_what_holds_it():

@@ -3,6 +3,7 @@
 import pytest
 
 import forestep
+from forestep.language.lexicon import count_lexicon
 
 
 def parsed(text):
@@ -153,3 +154,18 @@ def test_a_verb_given_alone_gets_its_entities():
 def test_a_step_far_longer_than_the_models_context_is_read_to_its_end():
     verbs = [verb for verb, _ in parsed("chop the onions and " * 250 + "fry the garlic")]
     assert (len(verbs), verbs[-1]) == (251, "fry")
+
+
+def test_the_lexicon_counts_what_turns_up_after_what():
+    def recipe(source, product):
+        return forestep.load({"ingredients": [source], "steps": [f"Wet the {source}.", f"Shape the {product}."]})
+
+    lexicon = count_lexicon([recipe("clay", "pot"), recipe("gypsum", "cast")] * 20)
+    assert lexicon.unlisted("gypsum") < lexicon.unlisted("unheard") == 0 < lexicon.unlisted("cast")
+    assert lexicon.sources_of(["pot"]).among(["gypsum"])[0] < 0 < lexicon.sources_of(["cast"]).among(["gypsum"])[0]
+
+
+def test_what_remains_comes_from_the_split_and_not_from_the_part_that_was_used():
+    steps = ["Whisk the eggs, flour and milk.", "Divide the batter in half.", "Stir the coffee into one half."]
+    document = forestep.graph([*steps, "Pour the remaining batter into a tin."])
+    assert [origin_step(document, 3, "one half"), origin_step(document, 4, "the remaining batter")] == [2, 2]

@@ -7,20 +7,15 @@ import pytest
 import torch
 from PIL import Image, ImageDraw
 
-import forestep
-from forestep.grounding.clip import Clip, Proposals, clip_of
+from forestep.grounding.clip import Clip, Proposals
 from forestep.grounding.finding_it import Settings
 from forestep.grounding.label_free import LabelFree
 from forestep.language.state import Mention, Node
-from forestep.readers.pictures import Pictures, Shot
+from forestep.readers.pictures import Shot
 from forestep.training.finding_it import Lesson, keep_labels, train_finding_it
 from forestep.training.loop import Run
-from forestep.vision.boxes import iou
-from forestep.vision.detector import Detector
-from forestep.vision.matcher import Matcher
-from forestep.vision.views import Views
 
-COLOURS = ["red", "green", "blue", "yellow"]
+COLOURS = ["red", "lime", "blue", "yellow", "magenta", "cyan"]
 LEARNED = Settings(words="learned")
 
 
@@ -28,37 +23,33 @@ def train(lessons, settings, epochs, rounds=1):
     return train_finding_it(lessons, settings, Run(), encoder=None, epochs=epochs, rounds=rounds)
 
 
-@pytest.fixture(scope="module")
-def ball_scenes(tmp_path_factory):
-    """Two balls are fetched and "it" is lifted. The picture shows that one beside another ball, so the words of the
-    pictured step are always the same. Proposals and features are the real detector's."""
-    folder, chance, detector = tmp_path_factory.mktemp("balls"), random.Random(0), Detector(patches=72)
-    scenes = []
-    for number in range(72):
-        lifted, other = chance.sample(COLOURS, 2)
-        image, boxes = Image.new("RGB", (384, 192), "white"), []
-        for colour, left in zip((lifted, other), chance.sample([20, 210], 2), strict=True):
-            x, y, size = left + chance.randrange(30), chance.randrange(15, 50), chance.randrange(100, 125)
-            ImageDraw.Draw(image).ellipse((x, y, x + size, y + size), colour, "black")
-            boxes.append((x / 384, y / 192, (x + size) / 384, (y + size) / 192))
-        image.save(folder / f"{number}.png")
-        order = chance.sample([lifted, other], 2)
-        fetches = [{"verb": "fetch", "entities": [{"text": f"{c} ball", "reference": {"action": None}}]} for c in order]
-        lift = {"verb": "lift", "entities": [{"text": "it", "reference": {"action": order.index(lifted)}}]}
-        steps = [{"actions": fetches}, {"actions": [lift], "images": [str(folder / f"{number}.png")]}]
-        document = forestep.load({"steps": steps})
-        scenes.append((clip_of(document, Views(Pictures(document), detector, Matcher()), count=2), boxes[0]))
-    return scenes
+def ball_scene(chance):
+    """Two balls are fetched and "it" is lifted. The picture shows that one beside another, so the words of the pictured
+    step are always the same. Returns the clip, and which of its proposals is the lifted ball.
+
+    A box's features are its own pixels. A transformer's would tell of the whole scene, and on a blank ground any box
+    would then do to tell the scenes apart.
+    """
+    lifted, other = chance.sample(COLOURS, 2)
+    image = Image.new("RGB", (300, 100), "grey")
+    boxes = [(left + chance.randrange(20), chance.randrange(20)) for left in chance.sample([0, 100, 200], 3)]
+    boxes = [(x, y, x + 70, y + 70) for x, y in boxes]  # the lifted ball, the other one, and bare ground
+    for colour, box in zip((lifted, other), boxes, strict=False):
+        ImageDraw.Draw(image).ellipse([side + chance.randrange(-6, 6) for side in box], colour, "black")
+    shuffled = chance.sample(boxes, 3)
+    pixels = torch.tensor([list(image.crop(box).resize((4, 4)).tobytes()) for box in shuffled]) / 255 - 0.5
+    proposals = Proposals(torch.tensor(shuffled), torch.nn.functional.normalize(pixels), [Shot(0)] * 3)
+    order = chance.sample([lifted, other], 2)
+    nodes = [*(action(0, "fetch", f"{colour} ball") for colour in order), action(1, "lift", "it")]
+    return Clip(nodes, [None, None, order.index(lifted)], {1: proposals}), shuffled.index(boxes[0])
 
 
-@pytest.mark.parametrize(("method", "least", "most"), [("ra-mil", 0.9, 1), ("dvsa", 0, 0.7)])
-def test_only_a_reference_aware_grounder_learns_which_ball_it_is(ball_scenes, method, least, most):
-    lessons = [Lesson("", clip, [True] * 3) for clip, _ in ball_scenes[:48]]
-    networks = train(lessons, replace(LEARNED, grounding=method), epochs=60)
-    right = [
-        iou(clip.proposals[1].boxes, torch.tensor([truth]))[networks.edges(clip)[2][0], 0] > 0.5
-        for clip, truth in ball_scenes[48:]
-    ]
+@pytest.mark.parametrize(("method", "least", "most"), [("ra-mil", 0.95, 1), ("dvsa", 0, 0.6)])
+def test_only_a_reference_aware_grounder_learns_which_ball_it_is(method, least, most):
+    chance = random.Random(0)
+    lessons = [Lesson("", ball_scene(chance)[0], [True] * 3) for _ in range(96)]
+    networks = train(lessons, replace(LEARNED, grounding=method), epochs=15)
+    right = [networks.edges(clip)[2][0] == ball for clip, ball in (ball_scene(chance) for _ in range(60))]
     assert least <= sum(right) / len(right) <= most
 
 

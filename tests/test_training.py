@@ -127,18 +127,18 @@ def test_the_papers_layout_trains_with_word_vectors_from_a_file_and_is_scored(co
 
 
 def test_the_resolver_adapts_to_a_users_own_convention(command, tmp_path):
-    """In this trade, "the keeper" is whatever was made first."""
+    """In this trade, "a keeper" is whatever was cut last but one."""
 
     def procedure(first, second):
-        lines = [f"*Cut* [the {first}].", f"*Cut* [the {second}].", "*Stamp* [the keeper]<1."]
+        lines = ["*Oil* [the bench].", f"*Cut* [the {first}].", f"*Cut* [the {second}].", "*Stamp* [a keeper]<2."]
         return forestep.Document(steps=[parse_markup(line, before) for before, line in enumerate(lines)])
 
     things = ["brass", "felt", "cork", "slate", "vinyl", "maple", "linen"]
     Path("own.jsonl").write_text("\n".join(procedure(a, b).to_json() for a in things for b in things if a != b))
-    steps = ["Cut the copper.", "Cut the leather.", "Stamp the keeper."]
-    assert forestep.graph(steps).entities[-1].origin != 0
+    steps = ["Oil the bench.", "Cut the copper.", "Cut the leather.", "Stamp a keeper."]
+    assert forestep.graph(steps).entities[-1].origin is None
     assert command("train", "resolver", "own.jsonl", "--from", "default", "-o", "model").code == 0
-    assert forestep.graph(steps, model=tmp_path / "model").entities[-1].origin == 0
+    assert forestep.graph(steps, model=tmp_path / "model").entities[-1].origin == 1
 
 
 def test_the_parser_adapts_to_a_users_own_convention(command, tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from forestep.checkpoints import SHIPPED, Checkpoint, read_checkpoint
 from forestep.document import Document, Reference
 from forestep.errors import ModelError
 from forestep.grounding.finding_it import FindingIt, Settings
-from forestep.grounding.grounder import DefaultGrounder
+from forestep.grounding.grounder import PATCHES, DefaultGrounder
 from forestep.grounding.stage import Grounder
 from forestep.language.encoder import TextEncoder
 from forestep.language.parser import Parser
@@ -82,5 +82,7 @@ class Models:
     def _matcher(self) -> Matcher:
         return Matcher(device=self.device, cache=self._features)
 
-    def views(self, pictures: Pictures, detector: str = backbones.DETECTOR) -> Views:
-        return Views(pictures, self._detector(detector), self._matcher)
+    def views(self, pictures: Pictures, settings: Settings | None = None) -> Views:
+        """The pictures as one of the paper's models sees them, or else as the default grounder does."""
+        detector, patches = (settings.detector, settings.patches) if settings else (backbones.DETECTOR, PATCHES)
+        return Views(pictures, self._detector(detector), self._matcher, patches)

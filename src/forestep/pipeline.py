@@ -14,7 +14,7 @@ from forestep.language.parsing import parse_document
 from forestep.models import Models
 from forestep.progress import Progress
 from forestep.provenance import fill, fingerprint, is_given, needs_work
-from forestep.readers.pictures import Pictures
+from forestep.readers.pictures import FRAMES_A_STEP, Pictures
 from forestep.vision.views import Views
 
 
@@ -57,10 +57,8 @@ def _check_film(document: Document) -> None:
 
 @contextmanager
 def _views(document: Document, models: Models, settings: Settings | None) -> Iterator[Views]:
-    """The pictures as a model saw them in training."""
-    settings = settings or Settings()
-    with Pictures(document, settings.frames) as pictures:
-        yield models.views(pictures, settings.detector)
+    with Pictures(document, settings.frames if settings else FRAMES_A_STEP) as pictures:
+        yield models.views(pictures, settings)
 
 
 def resolve(document: Document, models: Models, *, may_look: bool) -> None:

@@ -81,7 +81,7 @@ def grounding(
     rounds: Rounds = 1,
     labels: Labels = 1.0,
     unlabelled: Estimates = Unlabelled.label_free,
-    margin: Margin = 10.0,
+    margin: Margin = 50.0,
     relaxation: Relaxation = 0.5,
     words: Words = "encoder",
     frames: Frames = 5,
@@ -108,7 +108,7 @@ def references(
     rounds: Rounds = 2,
     labels: Labels = 1.0,
     unlabelled: Estimates = Unlabelled.label_free,
-    margin: Margin = 10.0,
+    margin: Margin = 50.0,
     relaxation: Relaxation = 0.5,
     words: Words = "encoder",
     frames: Frames = 5,
@@ -141,6 +141,10 @@ def resolver(
     data: Data,
     output: Output,
     start: Start = None,
+    text: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DATA", help="Unlabelled documents with ingredient lists, to learn what things become."),
+    ] = None,
     exclude: Exclude = None,
     epochs: Epochs = 6,
     device: Device = "auto",
@@ -161,7 +165,7 @@ def _train_language(kind: str, start: str | None, options: dict[str, Any]) -> No
     with progress_bars() as progress:
         from forestep.training.jobs import train_language
 
-        path = train_language(kind, _job(options, progress), start)
+        path = train_language(kind, _job(options, progress), start, options.get("text") or [])
     complain("wrote", f"{path}; use it with --model {path.parent}")
 
 

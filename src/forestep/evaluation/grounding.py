@@ -8,6 +8,7 @@ from forestep.document import Document, Entity
 from forestep.evaluation.figures import Tally
 from forestep.evaluation.references import unanswered
 from forestep.grounding.clip import propose
+from forestep.grounding.finding_it import Settings
 from forestep.language.state import Mention
 from forestep.models import Models
 from forestep.progress import silent
@@ -36,12 +37,12 @@ def baseline_tallies(gold: Document, models: Models) -> dict[str, Tally]:
     """The random proposal is scored by its expectation, and the upper bound by the best of the same proposals."""
     right = torch.zeros(len(BASELINES))
     with Pictures(gold) as pictures:
-        views = models.views(pictures)
+        views, coarse = models.views(pictures), models.views(pictures, Settings())
         for step in gold.steps:
             boxed = [entity for entity in step.entities if entity.grounding]
             if not boxed or not pictures.of(step):
                 continue
-            proposals, regions = propose(views, step), [views.regions(shot) for shot in pictures.of(step)]
+            proposals, regions = propose(coarse, step), [views.regions(shot) for shot in pictures.of(step)]
             boxes = torch.cat([found.boxes for found in regions])
             for entity in boxed:
                 words = views.detector.phrases([f"a photo of {Mention.of(entity).name or 'it'}"])

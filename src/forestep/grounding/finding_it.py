@@ -26,13 +26,14 @@ class Settings:
 
     grounding: Literal["ra-mil", "dvsa"] | None = "ra-mil"
     references: Literal["pointer", "label-free"] | None = None
-    margin: float = 10.0
+    margin: float = 50.0
     relaxation: float = 0.5
     words: str = ENCODER
     frames: int = FRAMES_A_STEP
     proposals: int = PROPOSALS_A_FRAME
     dropout: float = 0.3
     detector: str = backbones.DETECTOR
+    patches: int = 336  # coarser than the default grounder's, as training looks at far more frames
     text_backbone: str = backbones.TEXT_ENCODER
     pointer_width: int = 128
     # These follow from the data.

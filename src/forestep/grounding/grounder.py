@@ -33,11 +33,13 @@ class Weights:
 
 
 # The less the words say of a thing's looks, the more its setting must.
-NAMED = Weights(topic=0.35, size=0.2, centre=3, hand=0.2, vessel=0.2, memory=1)
+NAMED = Weights(topic=0.35, size=0.2, centre=3, hand=0.5, vessel=0.2, memory=1)
 UNNAMED = Weights(topic=0.5, size=0.4, centre=4, hand=0.2, vessel=0.3, memory=2)
 EQUIPMENT = Weights(topic=0, size=0.2, centre=3, hand=0.1, vessel=0, memory=1)
 
-_BACKDROPS = ["person", "hand", "face", "stove", "countertop", "table"]
+_BACKDROPS = ["person", "hand", "face", "shirt", "apron", "dress", "spatula", "stove", "countertop", "table"]
+# The detector's own budget. It finds small things better than a coarser view, at nearly twice the time.
+PATCHES = 576
 # An entity leaves its step's clearest picture only for one where it scores this much higher.
 _LOYALTY = 0.8
 # The matcher is given this many steps' words at a time.

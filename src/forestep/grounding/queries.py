@@ -1,6 +1,7 @@
 """What to look for: each entity of a step, as the graph describes it."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from forestep.document import Document, Entity, Grounding
@@ -11,6 +12,8 @@ from forestep.language.state import MIXTURES, Mention, Node, Result, after
 _MOST_PARTS = 8
 # These name a place on something else, and so look like whatever they refer to.
 _VAGUE = MIXTURES | {"top", "sid", "half", "rest", "remainder", "middl", "center", "centr"}
+_COMPANY = re.compile(r" (?:with|in|on|for|from|to|into) ")
+_PLACE_ON = re.compile(r"^(?:the )?(?:top|bottom|middle|cent(?:er|re)|rest|remainder|half) of ")
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,8 @@ def _by_standing(entities: list[Entity]) -> list[Entity]:
 def _query(
     entity: Entity, mention: Mention, sources: list[Result], made: Result, seen: tuple[int, Grounding] | None
 ) -> Query:
+    # "a plate with some berries" is a plate, and "the top of the rice" is rice.
+    mention = replace(mention, text=_PLACE_ON.sub("", _COMPANY.split(mention.text)[0]))
     is_vague = mention.is_pronoun or not mention.stems or (mention.head in _VAGUE and bool(sources))
     vessel = made.vessel or next((source.vessel for source in sources if source.vessel), None)
     return Query(

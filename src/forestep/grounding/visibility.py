@@ -15,9 +15,9 @@ class Cues(NamedTuple):
 # Two logistic tests, each a weight for every cue and then a bias. The first asks whether the picture shows this step
 # with this thing. The second ignores the sentence, so that a true one cannot vouch for a thing that is out of shot.
 TESTS: dict[Group, list[tuple[float, float, float, float]]] = {
-    "fresh": [(-0.04, 47.12, 8.57, -2.82), (0.01, 0.0, 36.83, -0.67)],
-    "made": [(0.03, 57.28, 8.84, -3.37)],
-    "equipment": [(0.17, 44.33, 3.91, -1.4), (0.25, 0.0, 36.75, -0.16)],
+    "fresh": [(0.06, 48.32, 8.31, -2.45), (0.09, 0.0, 38.36, -0.42)],
+    "made": [(0.02, 56.47, 12.46, -3.23)],
+    "equipment": [(0.15, 48.2, 6.43, -1.84), (0.33, 0.0, 37.11, 0.22)],
 }
 
 

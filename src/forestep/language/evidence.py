@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forestep.language.encoder import TextEncoder
+from forestep.language.lexicon import Lexicon
 from forestep.language.state import MIXTURES, Mention, Node, Result
 from forestep.language.words import stem
 
@@ -16,8 +17,8 @@ Vectors = NDArray[np.float32]
 # An entity is compared with this many of the latest actions, and as many older ones that share a word with it.
 WINDOW = 24
 _PREPOSITIONS = [("to",), ("in",), ("into", "inside"), ("on", "onto", "over"), ("with", "using"), ("from", "of")]
-MENTION_FEATURES = 42
-PAIR_FEATURES = 62
+MENTION_FEATURES = 44
+PAIR_FEATURES = 66
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,8 @@ class Evidence:
 class Procedure:
     """A document's actions, with everything about them that does not depend on the references."""
 
-    def __init__(self, nodes: Sequence[Node], encoder: TextEncoder) -> None:
-        self.nodes = nodes
+    def __init__(self, nodes: Sequence[Node], encoder: TextEncoder, lexicon: Lexicon) -> None:
+        self.nodes, self._lexicon = nodes, lexicon
         texts = sorted({mention.name for node in nodes for mention in node.mentions} | {node.verb for node in nodes})
         self._rows = {text: row for row, text in enumerate(texts)}
         self._vectors: Vectors = encoder.phrases(texts).numpy()
@@ -77,6 +78,9 @@ class Procedure:
         sibling_heads = {other.head for other in siblings if other.head}
         claimed = {o: other for other, origins in zip(node.mentions, taken, strict=False) for o in origins}
         meaning = self._meaning(mention.name) * (not mention.is_pronoun)
+        sources = self._lexicon.sources_of(mention.stems - MIXTURES)
+        makings = {earlier: sources.among(results[earlier].stems) for earlier in candidates}
+        likeliest = max((makings[earlier][0] for earlier in candidates if not results[earlier].used_by), default=0)
         rows, meanings = [], []
         later = np.zeros(6)  # how many later candidates are open, name it, or hold it
         for distance, earlier in enumerate(reversed(candidates), 1):
@@ -140,6 +144,9 @@ class Procedure:
                 bool(sibling_heads & result.heads),
                 any(o.head in result.heads for o in node.mentions[index + 1 :]),
                 earlier == 0,
+                *makings[earlier],
+                2 * (makings[earlier][0] - likeliest),
+                sources.among(result.verbs)[0],
                 *ranks * (later == 0),
                 *np.minimum(later, 2) / 2,
             ]
@@ -174,6 +181,8 @@ class Procedure:
             # Opposites lie side by side in a sentence embedding, and these two tell bowls apart.
             bool(mention.words & {"wet", "liquid", "liquids"}),
             "dry" in mention.words and (mention.head in MIXTURES or mention.name in ("dry", "dry ones")),
+            self._lexicon.unlisted(mention.head) / 3,
+            self._lexicon.unlisted(mention.head) < -1,
             mention.is_vessel,
             mention.role == "object",
             mention.role == "oblique",

@@ -1,7 +1,7 @@
 """The resolver's network: a committee of small scorers, each of which weighs the evidence for every origin."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from forestep import backbones
 from forestep.language.evidence import MENTION_FEATURES, PAIR_FEATURES, Evidence
+from forestep.language.lexicon import Lexicon
 from forestep.language.tagger import CONVENTIONS
 
 
@@ -20,6 +21,7 @@ class LinkerSettings:
     width: int = 64
     meaning: int = 16
     dropout: float = 0.15
+    lexicon: list[str] = field(default_factory=list)
 
 
 class Committee(nn.Module):
@@ -38,6 +40,7 @@ class Linker(nn.Module):
     def __init__(self, text_width: int, settings: LinkerSettings) -> None:
         super().__init__()
         members, width, meaning = settings.members, settings.width, settings.meaning
+        self.lexicon = Lexicon(settings.lexicon)
         self.dropout = nn.Dropout(settings.dropout)
         self.verb = Committee(members, text_width, meaning)
         self.name = Committee(members, text_width, meaning)

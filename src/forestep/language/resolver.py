@@ -22,6 +22,9 @@ _HOPELESS = 3.0
 LOOSE_END = 1.0
 # How much likelier an entity is to be fresh when it names a listed ingredient that nothing has used yet.
 _LISTED = 30
+# And how much likelier "the remaining sauce" is to come from a result of which only a part was taken.
+_PARTLY_USED = 10
+_WHAT_IS_LEFT = {"remaining", "remainder", "rest", "other"}
 _SEVERAL = re.compile(r"^(?:both|the two|the 2) (?:\w+ )?(?:mixtures|mixes|bowls|batters|doughs|halves|parts)$|^both$")
 
 
@@ -53,7 +56,7 @@ class Resolver:
     @torch.no_grad()
     def resolve(self, document: Document) -> list[Reference]:
         """A reference for each of `document.entities`. Those that a person gave are fixed, and guide the rest."""
-        actions, procedure = document.actions, Procedure(nodes_of(document), self._encoder)
+        actions, procedure = document.actions, Procedure(nodes_of(document), self._encoder, self._linker.lexicon)
         position_of = {action.id: position for position, action in enumerate(actions)}
         beam, used = [_Graph()], set[int | None]()
         for action, node in zip(actions, procedure.nodes, strict=True):
@@ -82,6 +85,11 @@ class Resolver:
         batch = [procedure.evidence(g.results, index, [choice.origins for choice in g.current]) for g in beam]
         odds = self._linker(batch, [0] * len(batch)).exp().mean(0)
         odds[:, 0] *= _LISTED if is_listed else 1
+        if mention.words & _WHAT_IS_LEFT:
+            for row, (graph, evidence) in enumerate(zip(beam, batch, strict=True)):
+                for column, origin in enumerate(evidence.candidates, 1):
+                    if any(taker.is_part for _, taker in graph.results[origin].used_by):
+                        odds[row, column] *= _PARTLY_USED
         chances = (odds / odds.sum(1, keepdim=True)).tolist()
         extended = []
         for graph, evidence, row in zip(beam, batch, chances, strict=True):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 # Longer runs are cut: the parser has not seen their like, and its cost grows with their square.
@@ -68,6 +69,7 @@ def passages(text: str) -> Iterator[list[Word]]:
         yield sentence
 
 
+@lru_cache(100_000)
 def stem(word: str) -> str:
     """A crude root that "slices", "sliced" and "slicing" share."""
     root = word.lower()

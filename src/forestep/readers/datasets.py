@@ -17,7 +17,7 @@ def read_dataset(paths: Iterable[Path], videos: Path | None = None) -> list[Docu
         raise InputError(f"{videos}: no such folder")
     documents = []
     for path in paths:
-        found = list(_read(path))
+        found = list(stream_dataset(path))
         if not found:
             raise InputError(f"{path}: holds no documents, and no films with subtitles")
         folder = videos or (path if finding_it.is_release(path) else None)
@@ -29,13 +29,17 @@ def read_dataset(paths: Iterable[Path], videos: Path | None = None) -> list[Docu
     return documents
 
 
-def _read(path: Path) -> Iterator[Document]:
+def stream_dataset(path: Path) -> Iterator[Document]:
+    """One at a time, for data that need not be in memory together."""
     if finding_it.is_release(path):
         yield from finding_it.read_release(path)
     elif path.is_dir():
         files = sorted(path.iterdir())
         documents = [
-            found for file in files if is_batch(file) or file.suffix.lower() == ".json" for found in _read(file)
+            found
+            for file in files
+            if is_batch(file) or file.suffix.lower() == ".json"
+            for found in stream_dataset(file)
         ]
         described = {Path(document.video.path).resolve() for document in documents if document.video}
         yield from documents

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from forestep.grounding.finding_it import Settings
 from forestep.models import Models
 from forestep.progress import Progress, silent
 from forestep.provenance import clear, fingerprint, is_given
-from forestep.readers.datasets import read_dataset
+from forestep.readers.datasets import read_dataset, stream_dataset
 from forestep.readers.pictures import Pictures
 from forestep.training.finding_it import Lesson, keep_labels, save_finding_it, train_finding_it
 from forestep.training.loop import STATE, Run
@@ -54,14 +55,15 @@ class Job:
             (self.output / STATE).rmdir()
 
 
-def train_language(kind: str, job: Job, start: str | None) -> Path:
+def train_language(kind: str, job: Job, start: str | None, text: Sequence[Path] = ()) -> Path:
     """Train the parser or the resolver: from nothing, or from `start`, which is a folder or "default"."""
     checkpoint = read_checkpoint(SHIPPED / kind if start == "default" else Path(start)) if start else None
     if checkpoint and checkpoint.description.kind != kind:
         raise ModelError(f"{start}: this is a {checkpoint.description.kind} model, and not a {kind}")
     documents = job.documents()
-    train = train_parser if kind == "parser" else train_resolver
-    with job.run(documents, checkpoint and checkpoint.name) as run:
+    unlabelled = (document for path in text for document in stream_dataset(path)) if text else None
+    train = train_parser if kind == "parser" else partial(train_resolver, text=unlabelled)
+    with job.run(documents, checkpoint and checkpoint.name, text) as run:
         train(documents, job.output, run, epochs=job.epochs, device=job.device, start=checkpoint)
     return job.output / FILE_NAME
 
@@ -103,7 +105,7 @@ def prepare_lessons(
     for done, document in enumerate(documents, 1):
         pipeline.run(document, models, {"parse"}, 1, silent)
         with Pictures(document if looks else Document(steps=[]), settings.frames) as pictures:
-            clip = clip_of(document, models.views(pictures, settings.detector) if looks else None, settings.proposals)
+            clip = clip_of(document, models.views(pictures, settings) if looks else None, settings.proposals)
         lessons.append(Lesson(str(document.id), clip, [is_given(entity, "reference") for entity in document.entities]))
         progress("Preparing the data", done, len(documents))
     return lessons

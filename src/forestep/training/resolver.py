@@ -1,7 +1,7 @@
 """Trains the default resolver on documents with references."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -9,12 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from forestep.checkpoints import Checkpoint, Description, save_checkpoint, trained_weights
+from forestep.checkpoints import Checkpoint, Description, save_checkpoint
 from forestep.document import Document
 from forestep.errors import InputError
 from forestep.language.details import add_details
 from forestep.language.encoder import TextEncoder
 from forestep.language.evidence import Evidence, Procedure
+from forestep.language.lexicon import Lexicon, count_lexicon
 from forestep.language.linker import Linker, LinkerSettings
 from forestep.language.resolver import nodes_of
 from forestep.language.state import Mention, Result, after
@@ -34,24 +35,35 @@ class Example:
 
 
 def train_resolver(
-    documents: Sequence[Document], output: Path, run: Run, *, epochs: int, device: str, start: Checkpoint | None = None
+    documents: Sequence[Document],
+    output: Path,
+    run: Run,
+    *,
+    epochs: int,
+    device: str,
+    start: Checkpoint | None = None,
+    text: Iterable[Document] | None = None,
 ) -> None:
+    """`text` is unlabelled procedures with ingredient lists, for the lexicon. Without it, `start` keeps its own."""
     if not any(entity.origins for document in documents for entity in document.entities):
         raise InputError("the data has no references to train the resolver on")
     settings = LinkerSettings(**start.description.settings) if start else LinkerSettings()
     encoder = TextEncoder(settings.backbone, device)
-    examples = [example for document in example_procedures() for example in varied_examples(document, encoder)]
-    for done, document in enumerate(documents, 1):
-        examples += varied_examples(document, encoder)
-        run.progress("Reading references", done, len(documents))
     torch.manual_seed(0)
-    linker = Linker(encoder.width, settings).to(encoder.device)
+    linker = Linker(encoder.width, settings)
     if start:
         start.load_into(linker)
-    fit_linker(linker, examples, epochs, run, adapting=start is not None)
+    if text is not None:
+        linker.lexicon = count_lexicon(text)
+    examples, taught = [], [*example_procedures(), *documents]
+    for done, document in enumerate(taught, 1):
+        examples += varied_examples(document, encoder, linker.lexicon)
+        run.progress("Reading references", done, len(taught))
+    fit_linker(linker.to(encoder.device), examples, epochs, run, adapting=start is not None)
     seen = [*(start.description.trained_on if start else []), *(str(document.id) for document in documents)]
+    settings = replace(settings, lexicon=linker.lexicon.stems)
     description = Description(kind="resolver", settings=asdict(settings), trained_on=sorted(set(seen)))
-    save_checkpoint(output, description, {name: weight.half() for name, weight in trained_weights(linker).items()})
+    save_checkpoint(output, description, {name: weight.half() for name, weight in linker.state_dict().items()})
 
 
 def fit_linker(linker: Linker, examples: list[Example], epochs: int, run: Run, *, adapting: bool) -> None:
@@ -72,27 +84,29 @@ def fit_linker(linker: Linker, examples: list[Example], epochs: int, run: Run, *
     fit("resolver", linker, batches, loss, Schedule(epochs, 1.5e-3 if adapting else 4e-3, weight_decay=0.1), run)
 
 
-def varied_examples(document: Document, encoder: TextEncoder) -> list[Example]:
+def varied_examples(document: Document, encoder: TextEncoder, lexicon: Lexicon) -> list[Example]:
     """Captions say "add salt" where books say "add the salt", so a document in the contract's conventions is also
-    shown with "the" before its fresh things. Otherwise "the" alone would be taken as the sign of a reference."""
-    examples = labelled_examples(document, encoder)
+    shown with "the" before its fresh things. Otherwise "the" alone would be taken as the sign of a reference.
+    Some documents are shown without the lexicon, as those of another trade will be."""
+    chance = random.Random(str(document.id))
+    examples = labelled_examples(document, encoder, lexicon if chance.random() < 0.85 else Lexicon())
     if convention_of(document) == "contract":
-        document, chance = document.model_copy(deep=True), random.Random(str(document.id))
+        document = document.model_copy(deep=True)
         for entity in document.entities:
             if entity.text and not entity.origins and entity.kind == "material" and chance.random() < 0.6:
                 entity.text = f"the {Mention.of(entity).name}"
-        examples += labelled_examples(document, encoder)
+        examples += labelled_examples(document, encoder, lexicon)
     return examples
 
 
-def labelled_examples(document: Document, encoder: TextEncoder) -> list[Example]:
+def labelled_examples(document: Document, encoder: TextEncoder, lexicon: Lexicon) -> list[Example]:
     """Each labelled entity, seen from the true graph so far."""
     convention = CONVENTIONS.index(convention_of(document))
     if CONVENTIONS[convention] == "risec":  # it links implicit entities only, so the graph so far is never known
         return []
     document = harmonise(document)
     add_details(document)
-    actions, procedure = document.actions, Procedure(nodes_of(document), encoder)
+    actions, procedure = document.actions, Procedure(nodes_of(document), encoder, lexicon)
     position_of = {action.id: position for position, action in enumerate(actions)}
     results: tuple[Result, ...] = ()
     examples = []

@@ -39,11 +39,8 @@ class Regions:
 
 
 class Detector:
-    def __init__(
-        self, name: str = backbones.DETECTOR, device: str = "cpu", patches: int = 336, cache: Path | None = None
-    ) -> None:
-        """A picture keeps its own shape, at about `patches` squares of 32 pixels: 336 is 768 by 448."""
-        self.name, self.patches = name, patches
+    def __init__(self, name: str = backbones.DETECTOR, device: str = "cpu", cache: Path | None = None) -> None:
+        self.name = name
         self.device = backbones.choose_device(device)
         self._cache = FeatureCache(cache)
         self._identity = f"{name}@{backbones.PINNED.get(name)}"
@@ -61,9 +58,10 @@ class Detector:
 
         return backbones.load(CLIPTokenizer, self.name)
 
-    def regions(self, image: Image.Image) -> Regions:
-        columns = min(self.patches, max(1, round(math.sqrt(self.patches * image.width / image.height))))
-        rows = max(1, round(self.patches / columns))
+    def regions(self, image: Image.Image, patches: int) -> Regions:
+        """The picture keeps its own shape, at about `patches` squares of 32 pixels: 576 is 1024 by 576."""
+        columns = min(patches, max(1, round(math.sqrt(patches * image.width / image.height))))
+        rows = max(1, round(patches / columns))
         scaled = image.resize((columns * _PATCH, rows * _PATCH), Image.Resampling.BICUBIC)
         found = self._cache.get(f"{self._identity} {scaled.size}", scaled.tobytes(), lambda: self._encode(scaled))
         return Regions(**{name: value.float() for name, value in found.items()})

@@ -10,10 +10,10 @@ from forestep.vision.matcher import Matcher
 
 
 class Views:
-    def __init__(self, pictures: Pictures, detector: Detector, matcher: Matcher) -> None:
+    def __init__(self, pictures: Pictures, detector: Detector, matcher: Matcher, patches: int) -> None:
         self.pictures, self.detector, self.matcher = pictures, detector, matcher
         self._read = lru_cache(8)(pictures.read)
-        self._regions = lru_cache(64)(lambda shot: detector.regions(self._read(shot)))
+        self._regions = lru_cache(32)(lambda shot: detector.regions(self._read(shot), patches))
         self._gist = lru_cache(64)(lambda shot: matcher.picture(self._read(shot)))
 
     def regions(self, shot: Shot) -> Regions:
