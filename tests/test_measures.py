@@ -8,6 +8,8 @@ from forestep.language.measures import find_duration, find_quantity, find_temper
     ("text", "minutes"),
     [
         ("for 10 minutes", (10, 10)),
+        ("for 1h30", (90, 90)),
+        ("for 2 months", (86_400, 86_400)),
         ("for 10–12 min.", (10, 12)),
         ("between 5 and 7 minutes", (5, 7)),
         ("for 1 1/2 hours", (90, 90)),

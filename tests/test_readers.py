@@ -28,6 +28,10 @@ def read(folder, name, text):
         "### Step 1: Start\n{0}\n"
         "### Step 2: Finish\n{1}\n",
         "Omelette\n\nIngredients:\n2 eggs\n½ tsp salt\n\nCrack the eggs into a bowl and\nadd 1 tsp. salt. {1}\n",
+        "Omelette\nIngredients:\n2 eggs\n½ tsp salt\nMethod:\n1. {0}\nTip:\nUse a big bowl.\n2. {1}\n## Storage\nNone.",
+        "# Omelette\n1. 2 eggs\n2. ½ tsp salt\n\n1. {0}\n> Tip: use a big bowl.\n2. {1}\n",
+        "---\ntitle: Omelette\n---\n| what | amount |\n|---|--:|\n| eggs | 2 |\n| salt | ½ tsp |\n\n1. {0} 2. {1}",
+        "# Omelette\n- 2 eggs\n- ½ tsp salt\n## Step 1: {0}\n## Step 2: {1}\n",
     ],
 )
 def test_a_recipe_reads_the_same_however_it_is_typed(tmp_path, text):
@@ -39,6 +43,28 @@ def test_a_recipe_reads_the_same_however_it_is_typed(tmp_path, text):
 def test_a_numbered_step_stays_whole(tmp_path):
     document = read(tmp_path, "a.txt", "1. Crack the eggs. Beat them.\n2. Fry.")
     assert [step.text for step in document.steps] == ["Crack the eggs. Beat them.", "Fry."]
+
+
+def test_a_steps_heading_is_part_of_it(tmp_path):
+    document = read(tmp_path, "a.md", "## Step 1: Rinse the rice\nUse cold water.\n\n### 2. Boil it\n")
+    assert [step.text for step in document.steps] == ["Rinse the rice. Use cold water.", "Boil it"]
+
+
+def test_unpunctuated_steps_are_told_from_the_ingredients_above_them(tmp_path):
+    text = "Ingredients:\neggs\nbutter for the pan\nsalt\n\ncrack the eggs\nbeat well\nfry for 2 minutes"
+    document = read(tmp_path, "a.txt", text)
+    assert (document.ingredients, len(document.steps)) == (["eggs", "butter for the pan", "salt"], 3)
+
+
+def test_a_second_part_has_its_own_ingredients(tmp_path):
+    text = "# Cake\n## Sponge\n- 2 eggs\n- 1 cup flour\n1. Bake it.\n## Icing\n- 1 cup sugar\n- lemon\n1. Mix them."
+    document = read(tmp_path, "a.md", text)
+    assert (document.ingredients[2:], len(document.steps)) == (["1 cup sugar", "lemon"], 2)
+
+
+def test_a_recipe_without_steps_is_remarked_on(tmp_path):
+    with pytest.warns(forestep.ForestepWarning, match="no steps were found"):
+        assert read(tmp_path, "a.txt", "Ingredients:\neggs\nsalt").steps == []
 
 
 def test_bare_lines_are_all_steps(tmp_path):
@@ -97,6 +123,18 @@ def test_numbered_steps_survive_any_wrapping(tmp_path_factory, steps, marker, wi
 def test_subtitles_read_the_same_however_they_are_saved(tmp_path, name, text):
     steps = read(tmp_path, name, text).steps
     assert [(s.start, s.end, s.text) for s in steps] == [(1, 2.5, "Salt & pepper the eggs."), (63, 64, "Fry.")]
+
+
+def test_scrolling_captions_give_each_line_once(tmp_path):
+    cues = [
+        "00:01.000 --> 00:03.000\n \nchop<00:00:02.000><c> the onion</c>",
+        "00:03.000 --> 00:03.010\nchop the onion\n ",
+        "00:03.010 --> 00:05.000\nchop the onion\n[Music] >> CHEF: fry it",
+        "00:05.000 --> 00:06.000\n(oil sizzles)",
+        "00:06.000 --> 00:07.000\n(Fold in the flour)",
+    ]
+    steps = read(tmp_path, "a.vtt", "\n\n".join(["WEBVTT", *cues])).steps
+    assert [step.text for step in steps] == ["chop the onion", "fry it", "(Fold in the flour)"]
 
 
 def test_a_cue_with_broken_times_is_not_silently_lost(tmp_path):

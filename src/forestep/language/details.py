@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from forestep.document import Action, Document, Step
+from forestep.document import Action, Document, Entity, Step
 from forestep.language.ingredients import IngredientIndex
 from forestep.language.measures import find_duration, find_quantity, find_temperature, names_a_thing
 from forestep.language.spans import verb_spans
@@ -35,8 +35,18 @@ def add_details(document: Document) -> None:
                 _note(action, field, values.get(field), step.text)
         for entity in step.entities:
             is_thing = names_a_thing(entity)
-            _note(entity, "quantity", find_quantity(entity.text) if is_thing else None, entity.text)
+            _note(
+                entity, "quantity", find_quantity(_with_whole_number(entity, step)) if is_thing else None, entity.text
+            )
             _note(entity, "ingredient", index.find(entity.text) if is_thing else None, entity.text)
+
+
+def _with_whole_number(entity: Entity, step: Step) -> str:
+    """The parser may begin an entity inside its number: ".[5 cup]", "one and [a half cups]"."""
+    before = (step.text or "")[max(0, entity.span[0] - 20) : entity.span[0]] if entity.span else ""
+    lost = re.search(r"(?<![\w.])\.$|\b\w+ and (?:a )?$|\b\d+ $", before)
+    whole = lost and find_quantity(lost[0] + entity.text)
+    return lost[0] + entity.text if lost and whole and len(whole.text) > len(lost[0]) else entity.text
 
 
 def _note(record: Stamped, field: str, value: Any, text: str | None) -> None:

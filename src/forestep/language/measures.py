@@ -19,8 +19,10 @@ _NUMBER = (
 _EDGE = r"(?<![\w./])"
 _RANGE = rf"{_EDGE}(?P<low>{_NUMBER})(?:(?: ?[-‐‑–—] ?| to | or |(?<=\d) and (?=\d))(?P<high>{_NUMBER}))?"
 
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_TIME_UNIT = r"(?P<unit>seconds?|secs?|minutes?|mins?|hours?|hrs?|h|days?|weeks?|(?<=\d )s|(?<=\d)m(?=\d|$))(?![a-z])"
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800, "mo": 30 * 86_400}
+_TIME_UNIT = (
+    r"(?P<unit>seconds?|secs?|minutes?|mins?|hours?|hrs?|h|days?|weeks?|months?|(?<=\d )s|(?<=\d)m(?=\d|$))(?![a-z])"
+)
 _DURATION = re.compile(
     rf"(?:{_RANGE}(?: of)?(?: an?)?|\b(?P<vague>an?|another|a couple(?: of)?|a few|few|several))"
     rf"(?: more| additional| further| full| extra)?[ -]?{_TIME_UNIT}(?P<half> and a half)?(?P<or_two> or two)?",
@@ -35,6 +37,7 @@ _DEGREES = re.compile(
     r"(?:(?P<sign>[°º˚]|degrees?\b|deg\b\.?) ?)?(?P<scale>fahrenheit|celsius|centigrade|[fc℉℃])?(?![\w°º˚])",
     re.IGNORECASE,
 )
+_BARE_END = re.compile(r" ?(?:$|[.,;](?!\d)|(?:for|until|and)\b)")  # "at 350 for an hour", but not "at 300 rpm"
 _LEVEL = r"(?:very )?(?:medium|moderate|med|low|high|gentle)"
 _SETTING = re.compile(
     rf"\b{_LEVEL}(?:(?:[- ]| to ){_LEVEL})? (?:heat|flame)\b|\b(?:(?<=heat to )|(?<=\bon )){_LEVEL}(?:[- ]{_LEVEL})?\b"
@@ -55,12 +58,12 @@ _UNITS = {
 _UNIT = "|".join(f"(?P<u{index}>{pattern})" for index, pattern in enumerate(_UNITS.values()))
 _AMOUNT = re.compile(
     rf"(?:(?:the|about|remaining|another|other) )*(?P<all>(?:{_RANGE}(?: an?\b)?|(?P<one>an?\b))"
-    rf"(?:(?: (?:heaped|heaping|level|large|small|more))? ?(?:{_UNIT})(?![\w-]))?)",
+    rf"(?P<dozen> dozen\b)?(?:(?: (?:heaped|heaping|level|large|small|more))? ?(?:{_UNIT})(?![\w-]))?)",
     re.IGNORECASE,
 )
 _SETTINGS = re.compile(r"\b(?:heat|flame|temperature|speed|batches|half|taste|time|together|over)$", re.IGNORECASE)
 _MANNER = re.compile(rf"{_LEVEL}(?:[- ]{_LEVEL})?|a half|side|a time", re.IGNORECASE)
-_SIZE = re.compile(r"""[-x×%°"”]|\d|\.\d| ?(?:mm|cm|inch|x\b|percent|m?M\b)""")
+_SIZE = re.compile(r"""[-x×%°"”]|\d|\.\d| ?(?:mm|cm|inch|x\b|percent|degrees?|m?M\b)""")
 
 
 def number(text: str) -> float:
@@ -83,13 +86,14 @@ def find_duration(text: str) -> tuple[float, float] | None:
     """The first length of time in a clause, in seconds: "1 hour 15 minutes", "10-12 min", "45 minutes to an hour"."""
     found: tuple[float, float] | None = None
     end, larger = 0, 0
+    text = re.sub(r"(?<=\dh)([0-5]\d)(?:m(?:in)?)?\b", r" \1 min", text)  # "1h30"
     for match in _DURATION.finditer(text):
         if (
             _NOT_A_LENGTH.search(text, 0, match.start())
             or match[0].lower() == "a second" != text[match.start() :].lower()
         ):
             continue
-        unit = _SECONDS[match["unit"][0].lower()]
+        unit = _SECONDS.get(match["unit"][:2].lower()) or _SECONDS[match["unit"][0].lower()]
         low, high = _VAGUE.get((match["vague"] or "").lower(), (1.0, 2.0 if match["or_two"] else 1.0))
         if match["low"]:
             low, high = number(match["low"]), number(match["high"] or match["low"])
@@ -115,7 +119,8 @@ def find_temperature(text: str) -> Temperature | None:
         scale = unicodedata.normalize("NFKC", match["scale"] or "").lstrip("°")[:1].lower()
         after_at = re.search(r"\b(?:at|to) $", text[: match.start()], re.IGNORECASE)
         is_angle = re.match(r" ?angle", text[match.end() :]) or not after_at
-        if (scale and (match["sign"] or after_at or value > 20)) or (match["sign"] and not is_angle):
+        is_oven = after_at and 275 <= value <= 550 and _BARE_END.match(text, match.start() + len(match[0].rstrip()))
+        if (scale and (match["sign"] or after_at or value > 20)) or (match["sign"] and not is_angle) or is_oven:
             written = match[0].strip()
             if scale == "c":
                 return Temperature(text=written, celsius=value)
@@ -132,9 +137,11 @@ def find_quantity(phrase: str) -> Quantity | None:
     if match is None:
         return None
     unit = next((name for index, name in enumerate(_UNITS) if match[f"u{index}"]), None)
-    if unit is None and (match["one"] or _SIZE.match(phrase, match.end())):
+    if unit is None and not match["dozen"] and (match["one"] or _SIZE.match(phrase, match.end())):
         return None
     quantity = Quantity(text=match["all"], amount=round(number(match["low"] or "a"), 3))
+    if match["dozen"]:
+        quantity.amount = 12 * (quantity.amount or 1)
     if unit:
         quantity.unit = unit
     return quantity

@@ -3,6 +3,7 @@
 import glob
 import html
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from forestep.files import read_text
 SUFFIXES = (".vtt", ".srt")
 _TIME = r"(?:\d{1,2}:)?[0-5]?\d:[0-5]\d[.,]\d{1,3}"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}(?!\d)")
-_SOUND = re.compile(r"\[[^]]*\]|\([^)]*\)|[♪♫\s]+")
+# "[Music]", "♪", ">> CHEF:", and a whole cue in brackets, unless it is like "(Fold in the flour)".
+_NOT_SPEECH = re.compile(r"\[[^][]*\]|[♪♫]|>>+(?: [A-Z][A-Z .]{0,30}:)?|^\((?![A-Z][a-z]+ [^)]*\bthe )[^)]*\)$")
 
 Cue = tuple[float, float, str]
 
@@ -30,17 +32,28 @@ def beside(film: Path) -> Path | None:
 def read_subtitles(path: Path) -> dict[str, Any]:
     """The fields of a document."""
     steps = []
-    for start, end, lines in sorted(read_cues(path), key=lambda cue: cue[0]):
-        text = " ".join(html.unescape(lines).split())
-        if text and not _SOUND.fullmatch(text):
+    for start, end, lines in _unrolled(sorted(read_cues(path), key=lambda cue: cue[0])):
+        if text := " ".join(_NOT_SPEECH.sub(" ", " ".join(html.unescape(lines).split())).split()):
             steps.append({"text": text, "start": start, "end": end})
     if not steps:
         raise InputError(f"{path}: the subtitles hold no cue with any words")
     return {"steps": steps}
 
 
+def _unrolled(cues: list[Cue]) -> Iterator[Cue]:
+    """Automatic captions scroll: a cue opens with the last line of the one before, or briefly holds only that."""
+    last = None
+    for start, end, text in cues:
+        lines = [line.strip() for line in text.split("\n") if line.strip()]
+        is_carried = lines[:1] == [last] and (len(lines) > 1 or end - start < 0.05)
+        yield start, end, "\n".join(lines[is_carried:])
+        last = lines[-1] if lines else None
+
+
 def read_cues(path: Path) -> list[Cue]:
-    lines = [line.rstrip() for line in read_text(path).strip().split("\n")]
+    # Automatic captions may open with a line of one space, which does not end the cue.
+    text = re.sub(r"(-->.{0,200}\n) +\n(?=.+(?:\n(?!.*-->)|$))", r"\1", read_text(path).strip())
+    lines = [line.rstrip() for line in text.split("\n")]
     timings = 0
     for number, line in enumerate(lines, 1):
         # Both libraries pass over a cue that they cannot read, and a lost step would go unnoticed.
