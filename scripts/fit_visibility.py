@@ -93,5 +93,5 @@ if __name__ == "__main__":
     barred = {document.id for document in read_dataset(options.exclude)}
     documents = [document for document in read_dataset([options.data]) if document.id not in barred]
     for document in documents:
-        pipeline.run(document, models, {"parse", "resolve"}, 1, silent)
+        pipeline.run(document, models, {"parse", "resolve"})
     report(collect(documents, models))

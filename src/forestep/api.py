@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from forestep import backbones
+from forestep.anticipation.plan import Horizon
 from forestep.document import Document
 from forestep.errors import InputError
 from forestep.progress import Progress, silent
@@ -20,7 +21,6 @@ FilePath = str | os.PathLike[str]
 # A file, a document, a document's fields, or the steps alone.
 Source = FilePath | Document | Mapping[str, Any] | Sequence[str]
 Stage = Literal["parse", "resolve", "ground", "forecast"]
-MAX_AHEAD = 50
 
 
 def load(source: Source, *, steps: FilePath | None = None) -> Document:
@@ -42,6 +42,8 @@ def analyze(
     steps: FilePath | None = None,
     skip: Stage | Iterable[Stage] = (),
     ahead: int = 1,
+    until_done: bool = False,
+    done: Iterable[int] | None = None,
     model: FilePath | Iterable[FilePath] = (),
     device: str = "auto",
     progress: Progress | None = None,
@@ -49,17 +51,16 @@ def analyze(
     """Everything that the input allows: the action graph, boxes where there are pictures, and a forecast.
 
     The result is a new document. `model` names trained models to use in place of the defaults. `progress` is called
-    with a task's name, how much of it is done, and how much there is.
+    with a task's name, how much of it is done, and how much there is. `next` explains the forecast's options.
     """
     skipped = {skip} if isinstance(skip, str) else set(skip)
     if unknown := sorted(skipped - set(get_args(Stage))):
         raise InputError(f"there is no stage called {unknown[0]!r}; the stages are {', '.join(get_args(Stage))}")
-    if not 1 <= ahead <= MAX_AHEAD:
-        raise InputError(f"ahead must be from 1 to {MAX_AHEAD}, not {ahead}")
+    horizon = Horizon(ahead, until_done, None if done is None else tuple(sorted(set(done))))
     document = load(source, steps=steps)
     from forestep.pipeline import run  # PyTorch takes seconds to import, and a bad input should not wait for it
 
-    run(document, loaded_models(model, device), set(get_args(Stage)) - skipped, ahead, progress or silent)
+    run(document, loaded_models(model, device), set(get_args(Stage)) - skipped, horizon, progress or silent)
     return document
 
 
@@ -68,9 +69,22 @@ def graph(source: Source, *, model: FilePath | Iterable[FilePath] = (), device: 
     return analyze(source, skip=("ground", "forecast"), model=model, device=device)
 
 
-def next(source: Source, *, ahead: int = 1, device: str = "auto") -> Document:
-    """The document with a forecast of the `ahead` steps that follow its last. It needs no download."""
-    return analyze(source, skip=("parse", "resolve", "ground"), ahead=ahead, device=device)
+def next(
+    source: Source,
+    *,
+    ahead: int = 1,
+    until_done: bool = False,
+    done: Iterable[int] | None = None,
+    model: FilePath | Iterable[FilePath] = (),
+    device: str = "auto",
+) -> Document:
+    """The document with a forecast of up to `ahead` steps after its last, or of all the rest.
+
+    With `done`, the document is a whole recipe of which those steps, counted from 1, are finished. The forecast is
+    then the recipe's own steps, and the graph is worked out too.
+    """
+    skip: list[Stage] = ["parse", "resolve", "ground"] if done is None else ["ground"]
+    return analyze(source, skip=skip, ahead=ahead, until_done=until_done, done=done, model=model, device=device)
 
 
 def download() -> None:

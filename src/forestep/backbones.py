@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DETECTOR = "google/owlvit-base-patch32"
 MATCHER = "google/siglip-base-patch16-224"
+FRAME_ENCODER = "microsoft/resnet-50"  # only the model of Sener & Yao uses it
 
 # The shipped heads were trained over exactly these revisions.
 PINNED = {
@@ -20,12 +21,18 @@ PINNED = {
     DETECTOR: "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
     MATCHER: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
 }
+_ON_DEMAND = {FRAME_ENCODER: "34c2154c194f829b11125337b98c8f5f9965ff19"}
 _FILES = {
+    FRAME_ENCODER: ["config.json", "model.safetensors", "preprocessor_config.json"],
     TEXT_ENCODER: ["config.json", "model.safetensors", "tokenizer.json"],
     DETECTOR: ["config.json", "model.safetensors", "tokenizer_config.json", "vocab.json", "merges.txt"],
     MATCHER: ["config.json", "model.safetensors", "tokenizer.json"],
 }
 _ANY_MODEL_FILES = ["*.json", "*.txt", "model*.safetensors"]
+
+
+def revision(name: str) -> str | None:
+    return PINNED.get(name) or _ON_DEMAND.get(name)
 
 
 def fetch(name: str) -> Path:
@@ -34,12 +41,12 @@ def fetch(name: str) -> Path:
         return Path(name)
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
-    revision = PINNED.get(name)
+    pinned = revision(name)
     try:
-        cached = [try_to_load_from_cache(name, file, revision=revision) for file in _FILES.get(name, [])]
+        cached = [try_to_load_from_cache(name, file, revision=pinned) for file in _FILES.get(name, [])]
         if cached and all(isinstance(path, str) for path in cached):
             return Path(str(cached[0])).parent
-        return Path(snapshot_download(name, revision=revision, allow_patterns=_FILES.get(name, _ANY_MODEL_FILES)))
+        return Path(snapshot_download(name, revision=pinned, allow_patterns=_FILES.get(name, _ANY_MODEL_FILES)))
     except Exception as error:  # the hub client raises its own, its HTTP library's and the system's errors
         raise ModelError(
             f"{name}: this model is not on disk and could not be downloaded ({type(error).__name__}); "

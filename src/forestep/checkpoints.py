@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
@@ -16,6 +16,8 @@ from forestep.files import write_atomically
 SHIPPED = Path(__file__).parent / "weights"
 FILE_NAME = "model.safetensors"
 FORMAT_VERSION = 1
+
+Settings = TypeVar("Settings", bound=BaseModel)
 
 
 class Description(BaseModel):
@@ -31,6 +33,12 @@ class Checkpoint:
     description: Description
     weights: dict[str, Tensor]
     name: str  # the kind and a hash of the file, for the stamps in documents
+
+    def settings(self, layout: type[Settings]) -> Settings:
+        try:
+            return layout.model_validate(self.description.settings)
+        except ValidationError as error:
+            raise ModelError(f"{self.folder}: its settings are not those of a {self.description.kind} model") from error
 
     def load_into(self, module: nn.Module) -> None:
         """Set every parameter that trains. The frozen backbone has its own weights."""

@@ -157,7 +157,9 @@ class Step(Stamped):
     images: list[str] | None = None
     """Paths of photos, relative to the file."""
     score: Probability | None = None
-    """In a forecast, how strongly the model backs this step."""
+    """In a forecast, the probability that the true next step says much the same."""
+    from_recipe: Annotated[int, Field(ge=1)] | None = None
+    """In a forecast, marks a step that is the document's own, with its number there, from 1."""
     actions: list[Action] | None = None
     forecast: Forecast | None = None
     """The forecast that was made after this step."""

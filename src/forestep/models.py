@@ -6,6 +6,8 @@ from pathlib import Path
 
 from forestep import backbones
 from forestep.anticipation.forecaster import Forecaster
+from forestep.anticipation.plan import Anticipator
+from forestep.anticipation.zero_shot_forecaster import ZeroShotForecaster
 from forestep.checkpoints import SHIPPED, Checkpoint, read_checkpoint
 from forestep.document import Document, Reference
 from forestep.errors import ModelError
@@ -21,7 +23,14 @@ from forestep.vision.matcher import Matcher
 from forestep.vision.views import Views
 
 # Each kind of checkpoint, and the job that it takes over.
-_JOBS = {"parser": "parser", "resolver": "resolver", "references": "resolver", "grounding": "grounder"}
+_JOBS = {
+    "parser": "parser",
+    "resolver": "resolver",
+    "references": "resolver",
+    "grounding": "grounder",
+    "forecaster": "forecaster",
+    "zero-shot": "forecaster",
+}
 
 
 class Models:
@@ -44,7 +53,7 @@ class Models:
         self._detector = cache(lambda name: Detector(name, self.device, cache=features))
 
     def checkpoint(self, job: str) -> Checkpoint:
-        """The chosen model for a job. The parser and the resolver have a shipped one to fall back on."""
+        """The chosen model for a job. Each but the grounder has a shipped one to fall back on."""
         if job not in self.chosen:
             self.chosen[job] = read_checkpoint(SHIPPED / job)
         return self.chosen[job]
@@ -75,8 +84,11 @@ class Models:
         return FindingIt(self.chosen["grounder"], self.encoder) if "grounder" in self.chosen else DefaultGrounder()
 
     @cached_property
-    def forecaster(self) -> Forecaster:
-        return Forecaster(self.device)
+    def forecaster(self) -> Anticipator:
+        checkpoint = self.checkpoint("forecaster")
+        if checkpoint.description.kind == "zero-shot":
+            return ZeroShotForecaster(checkpoint, self.device, self._features)
+        return Forecaster.load(checkpoint, self.device)
 
     @cached_property
     def _matcher(self) -> Matcher:

@@ -2,9 +2,10 @@
 
 import warnings
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
-from forestep.anticipation import forecaster
+from forestep.anticipation import known
+from forestep.anticipation.plan import Horizon
 from forestep.document import Document
 from forestep.errors import ForestepWarning
 from forestep.grounding.finding_it import Settings
@@ -12,13 +13,19 @@ from forestep.grounding.stage import ground_document
 from forestep.language.details import add_details
 from forestep.language.parsing import parse_document
 from forestep.models import Models
-from forestep.progress import Progress
+from forestep.progress import Progress, silent
 from forestep.provenance import fill, fingerprint, is_given, needs_work
 from forestep.readers.pictures import FRAMES_A_STEP, Pictures
 from forestep.vision.views import Views
 
 
-def run(document: Document, models: Models, stages: Collection[str], ahead: int, progress: Progress) -> None:
+def run(
+    document: Document,
+    models: Models,
+    stages: Collection[str],
+    horizon: Horizon | None = None,
+    progress: Progress = silent,
+) -> None:
     """Fill `document` in place."""
     if "ground" in stages:
         _check_film(document)  # before the slow work
@@ -33,11 +40,28 @@ def run(document: Document, models: Models, stages: Collection[str], ahead: int,
         with _views(document, models, models.paper_settings("grounder")) as views:
             ground_document(document, models.grounder, views, progress)
     if "forecast" in stages:
-        basis = fingerprint(document.title, document.ingredients, [step.text for step in document.steps], ahead)
-        if needs_work(document, "forecast", forecaster.NAME, basis):
-            progress("Forecasting", 0, 1)
-            fill(document, "forecast", models.forecaster.forecast(document, ahead), forecaster.NAME, basis)
-            progress("Forecasting", 1, 1)
+        progress("Forecasting", 0, 1)
+        _forecast(document, models, horizon or Horizon())
+        progress("Forecasting", 1, 1)
+
+
+def _forecast(document: Document, models: Models, horizon: Horizon) -> None:
+    texts = [step.text for step in document.steps]
+    if horizon.done is not None:
+        if is_given(document, "forecast"):
+            warnings.warn("the document's own forecast is kept; delete it to get one", ForestepWarning, stacklevel=2)
+        else:
+            basis = fingerprint(texts, [entity.origins for entity in document.entities], horizon)
+            fill(document, "forecast", known.from_recipe(document, horizon), known.NAME, basis)
+        return
+    forecaster = models.forecaster
+    # The film is opened only where it is needed, so a forecast from text works without it.
+    looked_at = [step for step in document.steps if forecaster.looks_at(step)]
+    with _views(document, models, None) if looked_at else nullcontext() as views:
+        seen = [list(map(views.pictures.signature, views.pictures.of(step))) for step in looked_at] if views else []
+        basis = fingerprint(document.title, document.ingredients, texts, seen, horizon)
+        if needs_work(document, "forecast", forecaster.name, basis):
+            fill(document, "forecast", forecaster.forecast(document, views, horizon), forecaster.name, basis)
 
 
 def _check_film(document: Document) -> None:

@@ -2,33 +2,54 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from forestep.language.words import content_stems
 
-# Missing a word that the other samples have counts this many times as much as adding one that they lack.
-_RECALL_WEIGHT = 2.25
+# Missing a term that another sample has counts this many times as much as adding one that it lacks.
+RECALL_WEIGHT = 2.25
+# Two sentences say the same where their content words reach this F-score.
+SAME = 0.5
+
+
+def f_scores(terms: Sequence[Iterable[Hashable]], recall_weight: float = 1) -> NDArray[np.float32]:
+    """Each sentence's F-score (a row) against each other as the truth (a column)."""
+    columns: dict[tuple[Hashable, int], int] = {}
+    # The k-th copy of a term has its own column, so that a product of rows counts what two sentences share.
+    rows = [
+        [columns.setdefault((term, k), len(columns)) for term, copies in Counter(own).items() for k in range(copies)]
+        for own in terms
+    ]
+    present = np.zeros((len(rows), len(columns)), np.float32)
+    for index, row in enumerate(rows):
+        present[index, row] = 1
+    sizes = present.sum(1)
+    return (1 + recall_weight) * (present @ present.T) / np.maximum(sizes[:, None] + recall_weight * sizes, 1)
 
 
 def agreement(sentences: Sequence[str]) -> list[float]:
     """Each sentence's mean F-score against the others, over words and pairs of words, from 0 to 1."""
-    columns: dict[tuple[object, int], int] = {}
-    rows = []
-    for sentence in sentences:
-        words = re.findall(r"\w+", sentence.lower())
-        counts: Counter[object] = Counter([*words, *pairwise(words)])
-        # The k-th copy of a term has its own column, so that a product of rows counts what two sentences share.
-        rows.append([columns.setdefault((term, k), len(columns)) for term, n in counts.items() for k in range(n)])
-    present = np.zeros((len(rows), len(columns)))
-    for index, row in enumerate(rows):
-        present[index, row] = 1
-    sizes = present.sum(1)
-    scores = (1 + _RECALL_WEIGHT) * (present @ present.T) / np.maximum(sizes[:, None] + _RECALL_WEIGHT * sizes, 1)
-    np.fill_diagonal(scores, 0)
-    return list(scores.sum(1) / max(1, len(rows) - 1))
+    words = [re.findall(r"\w+", sentence.lower()) for sentence in sentences]
+    return _mean_over_others(f_scores([[*own, *pairwise(own)] for own in words], RECALL_WEIGHT))
+
+
+def support(sentences: Sequence[str]) -> list[float]:
+    """For each sentence, the share of the others that say the same."""
+    return _mean_over_others(f_scores([set(content_stems(sentence)) for sentence in sentences]) >= SAME)
+
+
+def _mean_over_others(scores: NDArray[np.float32] | NDArray[np.bool_]) -> list[float]:
+    return ((scores.sum(1) - scores.diagonal()) / max(1, len(scores) - 1)).tolist()
+
+
+def likeness(first: str, second: str) -> float:
+    """The F-score of their content words."""
+    ours, theirs = set(content_stems(first)), set(content_stems(second))
+    return 2 * len(ours & theirs) / max(1, len(ours) + len(theirs))
 
 
 def overlap(first: str, second: str) -> float:
@@ -38,6 +59,6 @@ def overlap(first: str, second: str) -> float:
 
 
 def repeats(sentence: str, done: Sequence[str]) -> bool:
-    """Whether it says nothing that one finished step did not."""
+    """Whether it says next to nothing that one finished step did not."""
     stems = set(content_stems(sentence))
-    return len(stems) > 1 and any(stems <= set(content_stems(step)) for step in done)
+    return len(stems) > 1 and any(len(stems.intersection(content_stems(step))) >= 0.8 * len(stems) for step in done)

@@ -1,82 +1,141 @@
-"""The forecast: samples many next steps from recipe-lm, and keeps the one that they agree on."""
+"""The default forecast: samples many next steps from recipe-lm, and keeps the usable one that they agree on."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import torch
-from torch import Tensor
+from pydantic import BaseModel
+from torch import nn
 
 from forestep import backbones
-from forestep.anticipation.consensus import agreement, overlap, repeats
-from forestep.anticipation.model import LanguageModel, Memory
-from forestep.anticipation.prompt import END, SEEN, STEP, Prompter
-from forestep.checkpoints import SHIPPED
+from forestep.anticipation.adapter import Adapter, pooled
+from forestep.anticipation.consensus import agreement, overlap, repeats, support
+from forestep.anticipation.model import LanguageModel, Shape
+from forestep.anticipation.plan import Guess, Horizon, is_closing_remark, plan
+from forestep.anticipation.prompt import END, STEP, Prompter, item_name, sentences
+from forestep.anticipation.sampling import LONGEST_SENTENCE, sample
+from forestep.anticipation.sight import Sight
+from forestep.checkpoints import Checkpoint
 from forestep.document import Document, Forecast, Step
+from forestep.language.words import content_stems
+from forestep.vision.views import Views
 
-NAME = "recipe-lm-1"
-SAMPLES = 64
+# Raise it when the decoding changes, so that stored forecasts are made again.
+DECODER_VERSION = 1
+SAMPLES = 96
 TEMPERATURE = 0.9
-# A token this much less likely than the best is never drawn: the tail is where words get made up.
 FAINTEST = 0.02
-LONGEST_SENTENCE = 48
 ALTERNATIVES = 3
+# Older steps do not fit in the model's context.
+REMEMBERED_STEPS = 100
+
+Observed = str | Sight | None
+
+
+class Curve(BaseModel):
+    """Platt's calibration: a straight line from log-odds to log-odds."""
+
+    slope: float = 1
+    bias: float = 0
+
+    def __call__(self, share: float) -> float:
+        return 1 / (1 + math.exp(-self.slope * log_odds(share) - self.bias))
+
+
+def log_odds(share: float) -> float:
+    return math.log((share + 0.002) / (1.002 - share))
+
+
+class Settings(BaseModel):
+    shape: Shape
+    ingredient_words: list[str] = []  # stems that a step seldom has unless its list does
+    picture_width: int = 0  # of the adapter's input; 0 where there is no adapter
+    finished: Curve = Curve()
+    score: Curve = Curve()
+
+
+class Networks(nn.Module):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.language = LanguageModel(settings.shape)
+        self.adapter = Adapter(len(settings.shape.cues), settings.picture_width) if settings.picture_width else None
+
+
+@dataclass(frozen=True)
+class Draw:
+    sentences: list[str]
+    cut_short: set[str]
+    silent: float
 
 
 class Forecaster:
-    def __init__(self, device: str = "cpu") -> None:
-        self._model = LanguageModel(SHIPPED / "recipe-lm", backbones.choose_device(device))
-        self._prompter = Prompter(SHIPPED / "recipe-lm")
+    def __init__(self, name: str, settings: Settings, networks: Networks) -> None:
+        self.name, self.settings, self.networks = f"{name}.{DECODER_VERSION}", settings, networks
+        self._prompter = Prompter(settings.shape.tokenizer)
+        self._ingredient_words = frozenset(settings.ingredient_words)
+
+    @classmethod
+    def load(cls, checkpoint: Checkpoint, device: str) -> "Forecaster":
+        settings = checkpoint.settings(Settings)
+        networks = Networks(settings).eval()
+        checkpoint.load_into(networks)
+        networks.language.to(backbones.choose_device(device))
+        return cls(checkpoint.name, settings, networks)
+
+    def looks_at(self, step: Step) -> bool:
+        return self.networks.adapter is not None and not sentences(step.text)
+
+    def forecast(self, document: Document, views: Views | None, horizon: Horizon) -> Forecast:
+        """Each planned step is fed back to give the next. The same input always gives the same forecast."""
+        observed = self.observe(document, views)
+        return plan(lambda planned: self.guess(document, [*observed, *planned]), horizon)
+
+    def observe(self, document: Document, views: Views | None) -> list[Observed]:
+        observed: list[Observed] = []
+        names = [item_name(line) for line in document.ingredients or []]
+        for step in document.steps[-REMEMBERED_STEPS:]:
+            if views and self.networks.adapter and self.looks_at(step) and (shots := views.pictures.of(step)):
+                picture = pooled([views.gist(shot) for shot in shots])
+                vectors = views.matcher.texts(names) if names else picture.new_zeros(0, len(picture))
+                observed.append(self.networks.adapter.sight(picture, vectors, self.settings.shape.cues))
+            else:
+                observed.append(step.text)
+        return observed
+
+    def guess(self, document: Document, observed: Sequence[Observed]) -> Guess:
+        return self.choose(document, observed, self.draw(document, observed))
 
     @torch.inference_mode()
-    def forecast(self, document: Document, ahead: int = 1) -> Forecast:
-        """`ahead` steps, each one fed back to give the next. The same input always gives the same forecast."""
-        texts = [step.text for step in document.steps]
-        ranked, finished = self._next(document, texts)
-        forecast = Forecast(steps=ranked[:1], alternatives=[], finished=round(finished, 3) if texts else 0)
-        for step in ranked[1 : SAMPLES * 3 // 4]:  # the least agreed on are more often nonsense than another way
-            others = forecast.steps + forecast.alternatives
-            if len(others) <= ALTERNATIVES and all(overlap(step.text or "", o.text or "") < 0.5 for o in others):
-                forecast.alternatives.append(step)
-        while len(forecast.steps) < ahead:
-            forecast.steps.append(self._next(document, texts + [step.text for step in forecast.steps])[0][0])
-        return forecast
+    def draw(self, document: Document, observed: Sequence[Observed]) -> Draw:
+        model = self.networks.language
+        room = model.shape.context - LONGEST_SENTENCE
+        logits, context = model.read(self._prompter.prompt(document.title, document.ingredients or [], observed, room))
+        drawn = sample(model, logits[1], context, SAMPLES, TEMPERATURE, FAINTEST)
+        texts = [self._prompter.decode(tokens) for tokens in drawn]
+        cut_short = {text for text, tokens in zip(texts, drawn, strict=True) if len(tokens) == LONGEST_SENTENCE}
+        return Draw(texts, cut_short, float(logits[0, [END, STEP]].softmax(0)[0]) if observed else 0.0)
 
-    def _next(self, document: Document, texts: Sequence[str | None]) -> tuple[list[Step], float]:
-        """Candidates, best first, and the probability that no step follows."""
-        room = self._model.context - LONGEST_SENTENCE
-        logits, memory = self._model.read(
-            self._prompter.prompt(document.title, document.ingredients or [], texts, room)
-        )
-        finished = float(logits[0, [END, STEP, SEEN]].softmax(0)[0])
-        drawn = self._sample(logits[1], memory)
-        sentences = [self._prompter.decode(tokens) for tokens in drawn]
-        scores = dict(zip(sentences, agreement(sentences), strict=True))
-        unfinished = {text for text, tokens in zip(sentences, drawn, strict=True) if len(tokens) == LONGEST_SENTENCE}
-        done = [text for text in texts[-30:] if text]
-        order = sorted(scores, key=lambda text: -scores[text])
-        usable = [text for text in order if text not in unfinished and not repeats(text, done)]
-        return [Step(text=text, score=round(float(scores[text]), 3)) for text in usable or order], finished
+    def choose(self, document: Document, observed: Sequence[Observed], draw: Draw) -> Guess:
+        agreed = dict(zip(draw.sentences, agreement(draw.sentences), strict=True))
+        supported = dict(zip(draw.sentences, support(draw.sentences), strict=True))
+        done = [sentence for step in observed if isinstance(step, str) for sentence in sentences(step)]
+        given = " ".join([document.title or "", *(document.ingredients or []), *done])
+        absent = self._ingredient_words.difference(content_stems(given)) if document.ingredients else frozenset()
 
-    def _sample(self, first_logits: Tensor, prompt: Memory) -> list[list[int]]:
-        """The greedy sentence, and then `SAMPLES` drawn ones. A sentence ends at any marker."""
-        chance = torch.Generator().manual_seed(0)
-        drawn: list[list[int]] = [[] for _ in range(SAMPLES + 1)]
-        rows = torch.arange(SAMPLES + 1)
-        logits = first_logits.index_fill(0, torch.arange(END + 1, device=first_logits.device), -torch.inf)
-        logits = logits.expand(len(rows), -1)
-        own: Memory = []
-        for _ in range(LONGEST_SENTENCE):
-            odds = ((logits - logits.amax(-1, keepdim=True)) / TEMPERATURE).exp()
-            bounds = (odds * (odds > FAINTEST)).cumsum(-1).cpu()
-            tokens = torch.searchsorted(bounds, torch.rand(len(rows), 1, generator=chance) * bounds[:, -1:])[:, 0]
-            if rows[0] == 0:
-                tokens[0] = logits[0].argmax()
-            going = tokens > END
-            if not going.all():
-                rows, tokens = rows[going], tokens[going]
-                own = [(keys[going], values[going]) for keys, values in own]
-            if len(rows) == 0:
-                break
-            for row, token in zip(rows.tolist(), tokens.tolist(), strict=True):
-                drawn[row].append(token)
-            logits, own = self._model.advance(tokens.to(self._model.device), prompt, own)
-        return drawn
+        def is_usable(text: str) -> bool:
+            return (
+                text not in draw.cut_short and absent.isdisjoint(content_stems(text)) and not repeats(text, done[-40:])
+            )
+
+        ranked = sorted(agreed, key=lambda text: -agreed[text])
+        usable = list(filter(is_usable, ranked))
+        chosen = (usable or ranked)[:1]
+        # The least agreed on are more often nonsense than another way.
+        for text in sorted(usable[1 : len(usable) * 3 // 4 + 1], key=lambda text: -supported[text]):
+            if len(chosen) <= ALTERNATIVES and all(overlap(text, other) < 0.5 for other in chosen):
+                chosen.append(text)
+        closing = sum(map(is_closing_remark, draw.sentences)) / len(draw.sentences)
+        finished = self.settings.finished(draw.silent + (1 - draw.silent) * closing) if observed else 0.0
+        steps = [Step(text=t, score=round(self.settings.score((1 - draw.silent) * supported[t]), 3)) for t in chosen]
+        return Guess(steps, finished, draw.silent)

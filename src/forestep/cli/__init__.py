@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import forestep
-from forestep.cli import commands, evaluate, train
+from forestep.cli import commands, evaluate, train, train_anticipation
 from forestep.cli.console import complain, plain_warnings
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -16,6 +16,7 @@ app.command()(commands.demo)
 app.command()(commands.download)
 app.command()(commands.schema)
 app.command("eval")(evaluate.evaluate)
+train.app.command()(train_anticipation.anticipation)
 app.add_typer(train.app, name="train")
 
 

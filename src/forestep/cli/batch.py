@@ -3,15 +3,16 @@
 import json
 import sys
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import typer
 
 from forestep import api
+from forestep.anticipation.plan import Horizon
 from forestep.cli import terminal
 from forestep.cli.console import complain, progress_bars
-from forestep.cli.outputs import OutputFolder, write_result
+from forestep.cli.outputs import OutputFolder
 from forestep.document import Document
 from forestep.errors import ForestepError, InputError, ModelError
 from forestep.export import to_dot, to_mermaid
@@ -25,7 +26,7 @@ class Job:
     output: Path | None
     device: str
     models: list[Path] = field(default_factory=list)
-    ahead: int = 1
+    horizon: Horizon = field(default_factory=Horizon)
     steps: Path | None = None
     report: bool = False
 
@@ -84,16 +85,16 @@ def _process(item: _Input, job: Job, folder: OutputFolder | None) -> None:
     written = []
     with progress_bars() as progress:
         document = api.analyze(
-            item.document, skip=job.skip, ahead=job.ahead, model=job.models, device=job.device, progress=progress
+            item.document, skip=job.skip, model=job.models, device=job.device, progress=progress, **asdict(job.horizon)
         )
         if target:
             from forestep.report.page import render_report
 
             progress("Writing", 0, 1)
             report = render_report(document, with_pictures="ground" not in job.skip) if job.report else None
-            written = write_result(document, target, report)
+            written = target.write(document, report)
     if job.style == "text":
-        terminal.show(document, graph=job.report or "parse" not in job.skip, forecast="forecast" not in job.skip)
+        terminal.show(document, graph=job.report or "forecast" in job.skip, forecast="forecast" not in job.skip)
     else:
         _emit({"json": lambda d: d.to_json() + "\n", "dot": to_dot, "mermaid": to_mermaid}[job.style](document))
     if written:

@@ -1,6 +1,7 @@
 """The commands that use the models."""
 
 import json
+import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,8 @@ from typing import Annotated
 import typer
 
 from forestep.cli.console import complain
-from forestep.cli.options import Ahead, Device, Json, Model, Output, Stage
+from forestep.cli.options import Ahead, Device, Json, Model, Output, Stage, UntilDone
+from forestep.errors import InputError
 
 DEMO = Path(__file__).parent.parent / "demo" / "kitchen.json"
 _TEXTS = "Recipes (.md, .txt), subtitles (.vtt, .srt), documents (.json) or batches of them (.jsonl)."
@@ -34,15 +36,18 @@ def analyze(
     as_json: Json = False,
     skip: Annotated[list[Stage] | None, typer.Option(help="Leave a stage out. Repeatable.")] = None,
     ahead: Ahead = 1,
+    until_done: UntilDone = False,
     model: Model = None,
     device: Device = "auto",
 ) -> None:
     """Build the action graph, box each thing, and forecast."""
+    from forestep.anticipation.plan import Horizon
     from forestep.cli.batch import Job, run_batch
 
     skipped = [stage.value for stage in skip or []]
     style = "json" if as_json else "text"
-    run_batch(inputs, Job(skipped, style, output, device, model or [], ahead, steps, report=True))  # type: ignore[arg-type]
+    job = Job(skipped, style, output, device, model or [], Horizon(ahead, until_done), steps, report=True)  # type: ignore[arg-type]
+    run_batch(inputs, job)
 
 
 def graph(
@@ -64,12 +69,38 @@ def graph(
 
 
 def next_step(
-    inputs: Texts, ahead: Ahead = 1, output: Output = None, as_json: Json = False, device: Device = "auto"
+    inputs: Texts,
+    ahead: Ahead = 1,
+    until_done: UntilDone = False,
+    done: Annotated[
+        str | None,
+        typer.Option(metavar="1,2,4", help="FILE is the whole recipe, and these steps are done: 1,2,4 or 1-3 or none."),
+    ] = None,
+    output: Output = None,
+    as_json: Json = False,
+    model: Model = None,
+    device: Device = "auto",
 ) -> None:
     """Forecast what follows the steps given."""
+    from forestep.anticipation.plan import Horizon
     from forestep.cli.batch import Job, run_batch
 
-    run_batch(inputs, Job(("parse", "resolve", "ground"), "json" if as_json else "text", output, device, ahead=ahead))
+    horizon = Horizon(ahead, until_done, None if done is None else _step_numbers(done))
+    style = "json" if as_json else "text"
+    stages = ("parse", "resolve", "ground") if done is None else ("ground",)
+    run_batch(inputs, Job(stages, style, output, device, model or [], horizon))
+
+
+def _step_numbers(text: str) -> tuple[int, ...]:
+    numbers: list[int] = []
+    for part in (
+        [] if text.strip().lower() in ("none", "0") else re.sub(r" *[-–] *", "-", text).replace(",", " ").split()
+    ):
+        match = re.fullmatch(r"(\d{1,4})(?:-(\d{1,4}))?", part)
+        if not match or int(match[2] or match[1]) < int(match[1]):
+            raise InputError(f"--done takes step numbers such as 1,2,4 or 1-3, or none; {part!r} is not one")
+        numbers += range(int(match[1]), int(match[2] or match[1]) + 1)
+    return tuple(numbers)
 
 
 def demo(

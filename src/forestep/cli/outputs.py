@@ -1,13 +1,36 @@
 """The files that -o asks for."""
 
+import json
 import re
-from pathlib import Path
+import warnings
+from dataclasses import dataclass
+from pathlib import Path, PurePath
 
-from forestep.document import Document
-from forestep.errors import InputError, OutputError, one_line
+from forestep.document import Document, with_paths
+from forestep.errors import ForestepWarning, InputError, OutputError, one_line
 from forestep.files import write_atomically
-from forestep.provenance import Stamped, fingerprint, is_given
+from forestep.provenance import Stamp, fingerprint
 from forestep.readers.documents import read_document
+
+# A stamp on the whole of a result. While it matches, the file holds nothing that its input could not give again.
+_SEAL = "result"
+
+
+@dataclass(frozen=True)
+class Target:
+    path: Path
+    source: str | None  # a fingerprint of the input's name; None where the file will hold a person's work
+
+    def write(self, document: Document, report: str | None) -> list[Path]:
+        """The report is made before anything is written, so an unreadable picture leaves no half of a result."""
+        stamps = {field: stamp for field, stamp in document.inferred.items() if field != _SEAL}
+        if self.source:
+            stamps[_SEAL] = Stamp(by="forestep", value=_contents(document), basis=self.source)
+        document.model_copy(update={"inferred": stamps}).save(self.path)
+        if report is None:
+            return [self.path]
+        write_atomically(self.path.with_suffix(".html"), report)
+        return [self.path, self.path.with_suffix(".html")]
 
 
 class OutputFolder:
@@ -17,7 +40,7 @@ class OutputFolder:
         self._folder = folder
         self._used: set[str] = set()
 
-    def claim(self, name: str, inputs: list[Path]) -> Path:
+    def claim(self, name: str, inputs: list[Path]) -> Target:
         """The path for a result, asked for before the work is done. An earlier result there may be replaced, but a
         person's file or corrections may not, unless that file is what is being read."""
         stem = base = re.sub(r"[^\w .()+-]+", "-", name).strip(" .")[:60] or "document"
@@ -27,35 +50,35 @@ class OutputFolder:
             stem = f"{base}-{copies}"
         self._used.add(stem.lower())
         path = self._folder / f"{stem}.json"
+        source = fingerprint(inputs[0].parent.resolve().name, inputs[0].name)
         try:
-            is_free = not path.exists() or any(path.samefile(source) for source in inputs if source.exists())
+            if not path.exists():
+                return Target(path, source)
+            is_input = any(path.samefile(given) for given in inputs if given.exists())
         except OSError as error:
             raise OutputError(f"{path}: cannot be written: {one_line(error)}") from error
-        if not is_free and (reason := _worth_keeping(path)):
-            raise OutputError(f"{path}: not overwritten, as it {reason}; give it as the input, or choose another -o")
-        return path
+        seal = _unbroken_seal(path)
+        if is_input:
+            return Target(path, seal and seal.basis)
+        if seal is None:
+            cause = "it holds corrections or is not a result of Forestep's"
+            raise OutputError(f"{path}: not overwritten, as {cause}; give it as the input, or choose another -o")
+        if seal.basis != source:
+            warnings.warn(f"{path}: replacing the result of another input", ForestepWarning, stacklevel=2)
+        return Target(path, source)
 
 
-def write_result(document: Document, path: Path, report: str | None) -> list[Path]:
-    """The report is made before anything is written, so a picture that cannot be read leaves no half of a result."""
-    document.save(path)
-    if report is None:
-        return [path]
-    write_atomically(path.with_suffix(".html"), report)
-    return [path, path.with_suffix(".html")]
-
-
-def _worth_keeping(path: Path) -> str | None:
+def _unbroken_seal(path: Path) -> Stamp | None:
     try:
         document = read_document(path)
     except InputError:
-        return "is not a result of Forestep's"
-    records: list[Stamped] = [document, *document.steps, *document.actions, *document.entities]
-    stamps = [(record, field) for record in records for field in record.inferred if field in type(record).model_fields]
-    if not stamps:
-        return "is not a result of Forestep's"
-    retyped = any(
-        "actions" in step.inferred and step.inferred["actions"].basis != fingerprint(step.text)
-        for step in document.steps
-    )
-    return "holds corrections" if retyped or any(is_given(record, field) for record, field in stamps) else None
+        return None
+    seal = document.inferred.get(_SEAL)
+    return seal if seal and seal.value == _contents(document) else None
+
+
+def _contents(document: Document) -> str:
+    """The same after the file is moved, or saved again by an editor."""
+    fields = json.loads(with_paths(document, lambda name: PurePath(name).name).to_json(), parse_int=float)
+    fields["inferred"] = {field: stamp for field, stamp in fields.get("inferred", {}).items() if field != _SEAL}
+    return fingerprint(fields)

@@ -5,7 +5,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from forestep.cli.console import printable
-from forestep.document import Document, Entity, Forecast
+from forestep.document import Document, Entity, Forecast, Step
 from forestep.language.measures import names_a_thing
 from forestep.wording import action_label, action_notes, clock
 
@@ -46,10 +46,18 @@ def _entity(entity: Entity, places: dict[int, str]) -> list[tuple[str, str]]:
 
 
 def _forecast(forecast: Forecast) -> list[list[tuple[str, str]]]:
+    def note(step: Step) -> tuple[str, str]:
+        if step.from_recipe:
+            return f"  (from the recipe, step {step.from_recipe})", "dim"
+        return "" if step.score is None else f"  ({step.score:.0%})", "dim"
+
     lines = [
-        [("Then: " if k else "Next: ", "bold green"), (s.text or "", "bold")] for k, s in enumerate(forecast.steps)
+        [("Then: " if k else "Next: ", "bold green"), (step.text or "", "bold"), note(step)]
+        for k, step in enumerate(forecast.steps)
     ]
-    lines[1:1] = [[("  or: ", "dim"), (step.text or "", "")] for step in forecast.alternatives]
-    if forecast.finished is not None:
+    lines[1:1] = [[("  or: ", "dim"), (step.text or "", ""), note(step)] for step in forecast.alternatives]
+    if not forecast.steps:
+        lines.append([("Nothing is left to do.", "bold green")])
+    if forecast.finished is not None and 0.005 <= forecast.finished < 1:
         lines.append([(f"Chance that it is already finished: {forecast.finished:.0%}", "dim")])
     return lines

@@ -48,7 +48,7 @@ Start = Annotated[
     str | None, typer.Option("--from", metavar="DIR", help="Adapt this model, or the shipped one: default.")
 ]
 Videos = Annotated[Path | None, typer.Option(metavar="DIR", help="Films named after the documents' ids.")]
-Cache = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to keep region features. [default: in -o]")]
+Cache = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to keep pictures' features. [default: in -o]")]
 Rounds = Annotated[int, typer.Option(min=1, metavar="N", help="Alternations between grounding and references.")]
 Labels = Annotated[
     float, typer.Option(min=0, max=1, metavar="SHARE", help="The share of labelled videos whose references to use.")

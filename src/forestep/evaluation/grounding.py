@@ -26,7 +26,7 @@ def hits(entity: Entity, boxes: Tensor) -> Tensor:
 
 def model_tally(gold: Document, models: Models) -> Tally:
     answer = unanswered(gold)
-    pipeline.run(answer, models, {"resolve", "ground"}, 1, silent)
+    pipeline.run(answer, models, {"resolve", "ground"})
     pairs = [
         (truth, found.grounding) for truth, found in zip(gold.entities, answer.entities, strict=True) if truth.grounding
     ]

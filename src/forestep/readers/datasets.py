@@ -6,7 +6,7 @@ from pathlib import Path
 
 from forestep.document import Document, Video
 from forestep.errors import ForestepWarning, InputError
-from forestep.readers import finding_it, subtitles
+from forestep.readers import finding_it, releases, subtitles
 from forestep.readers.documents import is_batch, read_batch
 from forestep.readers.inputs import is_film, read_input
 
@@ -21,7 +21,9 @@ def read_dataset(paths: Iterable[Path], videos: Path | None = None) -> list[Docu
         if not found:
             raise InputError(f"{path}: holds no documents, and no films with subtitles")
         folder = videos or (path if finding_it.is_release(path) else None)
-        films = {film.stem: film for film in sorted(folder.rglob("*")) if is_film(film)} if folder else {}
+        files = [film for film in sorted(folder.rglob("*")) if is_film(film)] if folder else []
+        # Tasty keeps each film in its recipe's folder, under one name.
+        films = {film.parent.name: film for film in files} | {film.stem: film for film in files}
         for document in found:
             if document.video is None and str(document.id) in films:
                 document.video = Video(path=str(films[str(document.id)].absolute()))
@@ -33,12 +35,15 @@ def stream_dataset(path: Path) -> Iterator[Document]:
     """One at a time, for data that need not be in memory together."""
     if finding_it.is_release(path):
         yield from finding_it.read_release(path)
+    elif release := releases.read_release(path):
+        yield from release
     elif path.is_dir():
         files = sorted(path.iterdir())
         documents = [
             found
             for file in files
-            if is_batch(file) or file.suffix.lower() == ".json"
+            if is_batch(file) or file.suffix.lower() in (".json", ".md", ".txt")
+            if file.stem.lower() not in ("readme", "license", "licence", "notice")
             for found in stream_dataset(file)
         ]
         described = {Path(document.video.path).resolve() for document in documents if document.video}

@@ -59,6 +59,7 @@ class Film:
         stretched = (round(first.width * (self._stream.sample_aspect_ratio or 1)), first.height)
         self.width, self.height = stretched[::-1] if self._turn % 2 else stretched
         self.duration = self._measure()
+        self.rate = float(self._stream.average_rate or self._stream.guessed_rate or 25)  # frames a second
         self._frames: Iterator[VideoFrame] = iter(())
         self._current: VideoFrame | None = None
         self._following: VideoFrame | None = None

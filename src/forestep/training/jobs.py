@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from forestep import pipeline
-from forestep.checkpoints import FILE_NAME, SHIPPED, read_checkpoint
+from forestep.checkpoints import FILE_NAME, SHIPPED, Checkpoint, read_checkpoint
 from forestep.document import Document
 from forestep.errors import InputError, ModelError, OutputError, one_line
 from forestep.grounding.clip import clip_of
@@ -33,8 +33,11 @@ class Job:
     device: str = "auto"
     progress: Progress = silent
 
+    def barred(self) -> set[str | int | None]:
+        return {document.id for document in read_dataset(self.exclude)} - {None}
+
     def documents(self, videos: Path | None = None) -> list[Document]:
-        barred = {document.id for document in read_dataset(self.exclude)} - {None}
+        barred = self.barred()
         documents = [document for document in read_dataset(self.data, videos) if document.id not in barred]
         if not documents:
             raise InputError("no documents are left once the excluded ones are taken out")
@@ -55,12 +58,17 @@ class Job:
             (self.output / STATE).rmdir()
 
 
-def train_language(kind: str, job: Job, start: str | None, text: Sequence[Path] = ()) -> Path:
-    """Train the parser or the resolver: from nothing, or from `start`, which is a folder or "default"."""
+def starting_point(start: str | None, kind: str) -> Checkpoint | None:
+    """`start` is a folder, or "default" for the shipped model."""
     checkpoint = read_checkpoint(SHIPPED / kind if start == "default" else Path(start)) if start else None
     if checkpoint and checkpoint.description.kind != kind:
-        raise ModelError(f"{start}: this is a {checkpoint.description.kind} model, and not a {kind}")
-    documents = job.documents()
+        raise ModelError(f"{start}: this is a {checkpoint.description.kind} model, and not a {kind} one")
+    return checkpoint
+
+
+def train_language(kind: str, job: Job, start: str | None, text: Sequence[Path] = ()) -> Path:
+    """Train the parser or the resolver: from nothing, or from `start`."""
+    checkpoint, documents = starting_point(start, kind), job.documents()
     unlabelled = (document for path in text for document in stream_dataset(path)) if text else None
     train = train_parser if kind == "parser" else partial(train_resolver, text=unlabelled)
     with job.run(documents, checkpoint and checkpoint.name, text) as run:
@@ -103,7 +111,7 @@ def prepare_lessons(
     """Parse the steps that have no actions, and find the proposals. Only a person's references count as labels."""
     lessons = []
     for done, document in enumerate(documents, 1):
-        pipeline.run(document, models, {"parse"}, 1, silent)
+        pipeline.run(document, models, {"parse"})
         with Pictures(document if looks else Document(steps=[]), settings.frames) as pictures:
             clip = clip_of(document, models.views(pictures, settings) if looks else None, settings.proposals)
         lessons.append(Lesson(str(document.id), clip, [is_given(entity, "reference") for entity in document.entities]))
@@ -116,5 +124,5 @@ def _resolved_by_default(lesson: Lesson, document: Document, models: Models) -> 
     for entity, labelled in zip(document.entities, lesson.labelled, strict=True):
         if not labelled:
             clear(entity, "reference")
-    pipeline.run(document, models, {"resolve"}, 1, silent)
+    pipeline.run(document, models, {"resolve"})
     return replace(lesson.with_estimates(clip_of(document, None).origins), labelled=[True] * len(lesson.labelled))

@@ -29,6 +29,8 @@ class Schedule:
     learning_rate: float = 1e-3
     weight_decay: float = 0.0
     anneal: bool = True  # warm up, then fall to zero; otherwise a constant rate
+    hold: float = 0.0  # the share of the run before the rate begins to fall
+    muon: str | None = None  # the matrices whose names begin so are trained by Muon, and not by AdamW
     clip_norm: float | None = 1.0
     clip_value: float | None = None
     seed: int = 0
@@ -56,8 +58,8 @@ def fit(
     A run may have several phases, each a call with its own `name`. A finished phase only loads its weights.
     """
     weights = [weight for weight in model.parameters() if weight.requires_grad]
-    optimizer = torch.optim.AdamW(weights, schedule.learning_rate, weight_decay=schedule.weight_decay)
-    state = _State(run, f"{run.identity}-{fingerprint(name, schedule)}", model, optimizer)
+    optimizers = _optimizers(model, schedule)
+    state = _State(run, f"{run.identity}-{fingerprint(name, schedule)}", model, optimizers)
     first_epoch, first_batch = state.restore()
     model.train()
     for epoch in range(first_epoch, schedule.epochs):
@@ -68,8 +70,7 @@ def fit(
         for index in range(first_batch if epoch == first_epoch else 0, len(epoch_batches)):
             step = epoch * len(epoch_batches) + index
             torch.manual_seed(hash((schedule.seed, epoch, index)))  # dropout then needs no saved state
-            share = min((step + 1) / (0.05 * total), 1 - step / total, 1) if schedule.anneal else 1
-            optimizer.param_groups[0]["lr"] = schedule.learning_rate * share
+            share = min((step + 1) / (0.05 * total), (1 - step / total) / (1 - schedule.hold), 1)
             value = loss(epoch_batches[index])
             if not value.isfinite():
                 raise ModelError(f"training the {name} diverged at step {step}; lower the learning rate")
@@ -78,13 +79,37 @@ def fit(
                 nn.utils.clip_grad_norm_(weights, schedule.clip_norm)
             if schedule.clip_value:
                 nn.utils.clip_grad_value_(weights, schedule.clip_value)
-            optimizer.step()
-            optimizer.zero_grad()
+            for optimizer in optimizers:
+                optimizer.param_groups[0]["lr"] = schedule.learning_rate * (share if schedule.anneal else 1)
+                optimizer.step()
+                optimizer.zero_grad()
             if time.monotonic() - state.saved_at > SECONDS_BETWEEN_SAVES:
                 state.save(epoch, index + 1)
             run.progress(f"Training {name}", step + 1, total)
     state.save(schedule.epochs, 0)
     model.eval()
+
+
+def _optimizers(model: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
+    matrices: list[Tensor] = []
+    others: list[Tensor] = []
+    for name, weight in model.named_parameters():
+        if weight.requires_grad:
+            (matrices if schedule.muon and name.startswith(schedule.muon) and weight.ndim == 2 else others).append(
+                weight
+            )
+    rate, decay = schedule.learning_rate, schedule.weight_decay
+    if not matrices:
+        return [torch.optim.AdamW(others, rate, weight_decay=decay)]
+    muon = torch.optim.Muon(matrices, rate, weight_decay=decay, adjust_lr_fn="match_rms_adamw")
+    return [torch.optim.AdamW(others, rate, betas=(0.9, 0.98), weight_decay=decay / 5, fused=True), muon]
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """bfloat16, where the hardware has it."""
+    if device.type == "cuda":
+        return torch.autocast("cuda", torch.bfloat16, torch.cuda.is_bf16_supported(including_emulation=False))
+    return torch.autocast("cpu", torch.bfloat16, bool(torch.cpu.get_capabilities().get("avx512_bf16")))
 
 
 def in_batches(examples: Sequence[Batch], size: int, chance: random.Random) -> list[list[Batch]]:
@@ -93,11 +118,11 @@ def in_batches(examples: Sequence[Batch], size: int, chance: random.Random) -> l
 
 
 class _State:
-    """The weights, the optimizer's moments and the place reached, in one file."""
+    """The weights, the optimizers' moments and the place reached, in one file."""
 
-    def __init__(self, run: Run, name: str, model: nn.Module, optimizer: torch.optim.Optimizer) -> None:
+    def __init__(self, run: Run, name: str, model: nn.Module, optimizers: Sequence[torch.optim.Optimizer]) -> None:
         self.path = run.folder and run.folder / STATE / f"{name}.safetensors"
-        self.model, self.optimizer = model, optimizer
+        self.model, self.optimizers = model, optimizers
         self.saved_at = time.monotonic()
 
     def save(self, epoch: int, batch: int) -> None:
@@ -105,8 +130,9 @@ class _State:
         if self.path is None:
             return
         tensors = {f"weight/{name}": weight for name, weight in trained_weights(self.model).items()}
-        for index, moments in self.optimizer.state_dict()["state"].items():
-            tensors |= {f"moment/{index}/{name}": value for name, value in moments.items()}
+        for number, optimizer in enumerate(self.optimizers):
+            for index, moments in optimizer.state_dict()["state"].items():
+                tensors |= {f"{number}/{index}/{name}": value for name, value in moments.items()}
         stored = {name: value.cpu().contiguous() for name, value in tensors.items()}
         write_atomically(self.path, save(stored, {"epoch": str(epoch), "batch": str(batch)}))
 
@@ -114,7 +140,7 @@ class _State:
         if self.path is None or not self.path.exists():
             return 0, 0
         weights: dict[str, Tensor] = {}
-        moments: dict[int, dict[str, Tensor]] = {}
+        moments: list[dict[int, dict[str, Tensor]]] = [{} for _ in self.optimizers]
         try:
             with safe_open(self.path, "pt") as file:
                 place = file.metadata()
@@ -123,9 +149,10 @@ class _State:
                     if kind == "weight":
                         weights[rest[0]] = file.get_tensor(key)
                     else:
-                        moments.setdefault(int(rest[0]), {})[rest[1]] = file.get_tensor(key).clone()
+                        moments[int(kind)].setdefault(int(rest[0]), {})[rest[1]] = file.get_tensor(key).clone()
         except SafetensorError as error:
             raise ModelError(f"{self.path}: the saved state is damaged; delete it to start this phase again") from error
         self.model.load_state_dict(weights, strict=False)
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        for optimizer, state in zip(self.optimizers, moments, strict=True):
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
         return int(place["epoch"]), int(place["batch"])
