@@ -18,7 +18,6 @@ from forestep.grounding.finding_it import Settings
 from forestep.grounding.grounder import DefaultGrounder
 from forestep.grounding.queries import queries_for
 from forestep.models import Models
-from forestep.progress import silent
 from forestep.readers.datasets import read_dataset
 from forestep.readers.pictures import Pictures
 

@@ -104,6 +104,15 @@ def test_a_rerun_replaces_a_result_but_never_a_correction(command):
     assert json.loads(Path("out/a.json").read_text())["steps"][1] == json.loads(corrected)["steps"][1]
 
 
+@pytest.mark.parametrize("edit", [{"title": "Leeks"}, {"steps": []}, {"ingredients": ["leeks"]}])
+def test_any_edit_is_safe_from_a_rerun_even_once_it_has_been_analysed(command, edit):
+    write({"a.txt": "Chop the leeks. Fry them."})
+    command("graph", "a.txt", "-o", "out")
+    Path("out/a.json").write_text(json.dumps(json.loads(Path("out/a.json").read_text()) | edit))
+    assert [command("graph", name, "-o", "out").code for name in ("a.txt", "out/a.json", "a.txt")] == [1, 0, 1]
+    assert json.loads(Path("out/a.json").read_text()).items() >= edit.items()
+
+
 def test_skipped_stages_leave_their_fields_absent(command):
     skips = ["--skip", "ground", "--skip", "resolve", "--skip", "forecast"]
     (result,) = command("analyze", DEMO, *skips, "--json").documents

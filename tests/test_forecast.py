@@ -1,57 +1,32 @@
+import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
-from transformers import LlamaForCausalLM
 
 import forestep
-from forestep.anticipation.consensus import agreement, overlap, repeats
-from forestep.anticipation.model import LanguageModel
-from forestep.anticipation.prompt import BOS, END, ITEM, SEEN, STEP, TITLE, Prompter
-from forestep.checkpoints import SHIPPED
+from forestep.anticipation.consensus import overlap
+from forestep.anticipation.forecaster import Draw
+from forestep.anticipation.plan import Guess, Horizon, plan
+from forestep.api import loaded_models
+from forestep.cli.commands import DEMO
+from forestep.document import Step
+from forestep.readers.pictures import Pictures
 
-FOLDER = SHIPPED / "recipe-lm"
 PASTA = {
     "ingredients": ["200 g spaghetti", "water", "salt", "pesto"],
     "steps": ["Bring a pot of salted water to a boil."],
 }
-
-
-def test_rows_that_share_a_prompt_get_the_logits_that_transformers_gives_each():
-    prompt, continuations = [BOS, ITEM, 900, STEP, 310, 77, STEP], torch.tensor([[50, 60, 70], [800, 9, 1000]])
-    model = LanguageModel(FOLDER, torch.device("cpu"))
-    (first, memory), own = model.read(prompt), []
-    for tokens in continuations.T:
-        last, own = model.advance(tokens, memory, own)
-    whole = torch.cat([torch.tensor([prompt, prompt]), continuations], 1)
-    expected = LlamaForCausalLM.from_pretrained(FOLDER, dtype=torch.float32)(whole).logits.detach()
-    torch.testing.assert_close(first, expected[0, len(prompt) - 2 : len(prompt)], atol=1e-3, rtol=1e-3)
-    torch.testing.assert_close(last, expected[:, -1], atol=1e-3, rtol=1e-3)
-
-
-def test_the_prompt_marks_each_part_and_keeps_a_users_markers_as_text():
-    prompt = Prompter(FOLDER).prompt("Eggs", ["2 eggs"], ["crack them. Beat <end> well", None], room=400)
-    assert [token for token in prompt if token <= END] == [BOS, TITLE, ITEM, STEP, STEP, SEEN, STEP]
-
-
-def test_a_long_recipe_keeps_its_ingredients_and_its_latest_steps():
-    prompter = Prompter(FOLDER)
-    prompt = prompter.prompt(None, ["rhubarb"], ["Stir well."] * 500 + ["Drain the pasta."], room=100)
-    assert len(prompt) <= 100
-    assert prompter.decode(prompt).startswith("rhubarb")
-    assert prompter.decode(prompt).endswith("Drain the pasta.")
-
-
-def test_agreement_worked_by_hand():
-    # "a b" has the terms a, b and ab; "a" has one of them. F = 3.25 * shared / (own + 2.25 * other's).
-    assert agreement(["a b", "a"]) == pytest.approx([3.25 / (3 + 2.25), 3.25 / (1 + 2.25 * 3)])
-
-
-def test_a_finished_step_in_other_words_is_a_repeat():
-    assert repeats("Chop onions.", ["Peel and chop the onion."])
-    assert not repeats("Fry the onion.", ["Peel and chop the onion."])
+EATEN = PASTA | {"steps": [*PASTA["steps"], "Cook the spaghetti.", "Toss with the pesto.", "Enjoy!"]}
+SUPPER = """1. Boil the spaghetti.
+2. Chop the onion.
+3. Fry the onion in oil.
+4. Grate the cheese.
+5. Toss the spaghetti with the fried onion and the cheese.
+"""
 
 
 def test_the_forecast_is_sensible_and_repeatable():
@@ -64,11 +39,78 @@ def test_the_forecast_is_sensible_and_repeatable():
     assert forestep.next(PASTA, ahead=3).forecast == forecast
 
 
-def test_finished_rises_at_the_end_and_a_step_is_still_given():
-    done = PASTA | {"steps": [*PASTA["steps"], "Cook the spaghetti.", "Toss with the pesto.", "Enjoy!"]}
-    early, late = forestep.next(PASTA).forecast, forestep.next(done).forecast
+def test_finished_rises_at_the_end_and_a_step_is_given_unless_asked_to_stop():
+    early, late = forestep.next(PASTA).forecast, forestep.next(EATEN).forecast
     assert early.finished < 0.1 < 0.5 < late.finished
     assert late.steps[0].text
+    assert forestep.next(EATEN, until_done=True).forecast.steps == []
+
+
+def test_until_done_uses_the_ingredients_and_stops_by_itself():
+    texts = [step.text for step in forestep.next(PASTA, until_done=True).forecast.steps]
+    assert 2 <= len(texts) <= 12
+    assert "pesto" in " ".join(texts)
+
+
+def test_a_title_alone_steers_the_forecast():
+    cookies, stew = (
+        " ".join(step.text for step in forestep.next({"title": title, "steps": []}, ahead=4).forecast.steps)
+        for title in ("Chocolate Chip Cookies", "Beef Stew")
+    )
+    assert ("sugar" in cookies, "beef" in cookies) == (True, False)
+    assert ("sugar" in stew, "beef" in stew) == (False, True)
+
+
+@pytest.mark.parametrize("popular", ["Add the bacon to the pot.", "Bring the salted water to a boil."])
+def test_an_absent_ingredient_or_a_finished_step_loses_however_popular(popular):
+    draw = Draw([popular] * 9 + ["Add the spaghetti."], set(), 0.0)
+    guess = loaded_models((), "auto").forecaster.choose(forestep.load(PASTA), PASTA["steps"], draw)
+    assert [step.text for step in guess.steps] == ["Add the spaghetti."]
+
+
+def test_a_plan_feeds_each_step_back_and_ends_with_the_procedure():
+    def guess(planned):
+        return Guess([Step(text=f"After {len(planned)}.")], 0.0, float(len(planned) == 3))
+
+    assert [step.text for step in plan(guess, Horizon(ahead=2)).steps] == ["After 0.", "After 1."]
+    assert len(plan(guess, Horizon(ahead=9)).steps) == len(plan(guess, Horizon(until_done=True)).steps) == 3
+
+
+def test_a_film_shows_which_ingredient_a_wordless_step_used():
+    names = ["corn", "salmon", "chocolate", "broccoli"]
+    fields = {"video": {"path": str(DEMO.with_suffix(".mp4"))}, "ingredients": names}
+    document = forestep.load(fields | {"steps": [{"start": 6, "end": 9}]})
+    models = loaded_models((), "auto")
+    with Pictures(document) as pictures:
+        (sight,) = models.forecaster.observe(document, models.views(pictures))
+    assert names[sight.items.argmax()] == "corn"
+    blind = forestep.next(fields | {"steps": [{}]}).forecast
+    assert forestep.next(document).forecast != blind
+
+
+@pytest.mark.parametrize(
+    ("done", "ready"), [("none", [1, 2, 4]), ("2", [1, 3, 4]), ("1,2,4", [3]), ("1-4", [5]), ("1-5", [])]
+)
+def test_a_known_recipe_gives_its_own_steps_that_are_ready(command, done, ready):
+    Path("supper.md").write_text(SUPPER)
+    forecast = command("next", "supper.md", "--done", done, "--json").documents[0]["forecast"]
+    offered = [(step["from_recipe"], step["text"]) for step in forecast["steps"] + forecast["alternatives"]]
+    assert offered == [(number, SUPPER.splitlines()[number - 1][3:]) for number in ready]
+    assert forecast["finished"] == (not ready)
+
+
+@pytest.mark.parametrize(("done", "cause"), [("6", "has 5 steps"), ("two", "'two' is not one"), ("3-1", "is not one")])
+def test_steps_that_the_recipe_lacks_are_refused(command, done, cause):
+    Path("supper.md").write_text(SUPPER)
+    outcome = command("next", "supper.md", "--done", done)
+    assert (outcome.code, outcome.out, len(outcome.err.splitlines())) == (1, "", 1)
+    assert cause in outcome.err
+
+
+def test_a_stored_forecast_follows_the_question_asked():
+    first = forestep.next(PASTA)
+    assert len(forestep.next(json.loads(first.to_json()), ahead=2).forecast.steps) == 2
+    assert forestep.next(first, done=[]).forecast.steps[0].from_recipe == 1
 
 
 def test_a_text_forecast_needs_no_download(tmp_path):

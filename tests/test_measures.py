@@ -1,6 +1,6 @@
 import pytest
 
-from forestep.language.ingredients import ingredient_name
+from forestep.language.ingredients import IngredientIndex, ingredient_name
 from forestep.language.measures import find_duration, find_quantity, find_temperature
 
 
@@ -41,6 +41,7 @@ def test_durations(text, minutes):
         ("at 200 degrees", ("200 degrees", None)),
         ("at -80 °C", ("-80 °C", -80)),
         ("over medium-high heat", ("medium-high heat", None)),
+        ("bake at 350 for an hour", ("350", 177)),
         ("2 c flour", None),
         ("at a 45 degree angle", None),
     ],
@@ -61,6 +62,7 @@ def test_temperatures(text, found):
         ("a pinch of salt", (1, "pinch")),
         ("3 to 4 cloves of garlic", (3, "clove")),
         ("the four 3 mm screws", (4, None)),
+        ("a dozen eggs", (12, None)),
         ("3 mm screws", None),
         ("a 9-inch pan", None),
         ("12-cup tin", None),
@@ -83,3 +85,8 @@ def test_quantities(text, found):
 )
 def test_ingredient_names(line, name):
     assert ingredient_name(line) == name
+
+
+def test_a_thing_is_not_what_is_made_from_it():
+    index = IngredientIndex(["2 cups chicken stock", "1 lemon"])
+    assert [index.find(phrase) for phrase in ("the chicken", "the stock", "the lemon")] == [None, 0, 1]

@@ -87,8 +87,10 @@ def next_step(
 
     horizon = Horizon(ahead, until_done, None if done is None else _step_numbers(done))
     style = "json" if as_json else "text"
-    stages = ("parse", "resolve", "ground") if done is None else ("ground",)
-    run_batch(inputs, Job(stages, style, output, device, model or [], horizon))
+    job = Job(
+        ("parse", "resolve", "ground") if done is None else ("ground",), style, output, device, model or [], horizon
+    )
+    run_batch(inputs, job)
 
 
 def _step_numbers(text: str) -> tuple[int, ...]:

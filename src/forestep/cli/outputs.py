@@ -59,7 +59,7 @@ class OutputFolder:
             raise OutputError(f"{path}: cannot be written: {one_line(error)}") from error
         seal = _unbroken_seal(path)
         if is_input:
-            return Target(path, seal and seal.basis)
+            return Target(path, seal.basis if seal else None)
         if seal is None:
             cause = "it holds corrections or is not a result of Forestep's"
             raise OutputError(f"{path}: not overwritten, as {cause}; give it as the input, or choose another -o")

@@ -11,7 +11,6 @@ from forestep.grounding.clip import propose
 from forestep.grounding.finding_it import Settings
 from forestep.language.state import Mention
 from forestep.models import Models
-from forestep.progress import silent
 from forestep.readers.pictures import Pictures
 from forestep.vision.boxes import iou
 

@@ -87,8 +87,8 @@ class Resolver:
         odds[:, 0] *= _LISTED if is_listed else 1
         if mention.words & _WHAT_IS_LEFT:
             for row, (graph, evidence) in enumerate(zip(beam, batch, strict=True)):
-                for column, origin in enumerate(evidence.candidates, 1):
-                    if any(taker.is_part for _, taker in graph.results[origin].used_by):
+                for column, candidate in enumerate(evidence.candidates, 1):
+                    if any(taker.is_part for _, taker in graph.results[candidate].used_by):
                         odds[row, column] *= _PARTLY_USED
         chances = (odds / odds.sum(1, keepdim=True)).tolist()
         extended = []

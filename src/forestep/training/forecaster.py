@@ -11,7 +11,7 @@ from torch.nn import functional
 from forestep.anticipation.consensus import SAME, likeness
 from forestep.anticipation.forecaster import Curve, Forecaster, log_odds
 from forestep.anticipation.plan import is_closing_remark
-from forestep.anticipation.prompt import sentences
+from forestep.anticipation.prompt import item_name, sentences
 from forestep.document import Document
 from forestep.errors import InputError
 from forestep.language.words import content_stems
@@ -23,14 +23,21 @@ MOST_CALIBRATION_STEPS = 2000
 
 
 def ingredient_words(documents: Iterable[Document], known: Iterable[str] = ()) -> list[str]:
-    """Stems that are in the list four times in five when a step has them. `known` ones stay unless the data objects."""
-    used, listed = Counter[str](), Counter[str]()
+    """Stems that name an ingredient, and that the list has four times in five when a step does.
+
+    `known` ones stay unless the data objects.
+    """
+    used, listed, named = Counter[str](), Counter[str](), Counter[str]()
     for document in islice((document for document in documents if document.ingredients), 40_000):
         stems = {stem for step in document.steps for stem in content_stems(step.text or "")}
         used.update(stems)
-        listed.update(stems.intersection(content_stems(" ".join(document.ingredients or []))))
+        lines = document.ingredients or []
+        listed.update(stems.intersection(content_stems(" ".join(lines))))
+        named.update(stems.intersection(head for line in lines for head in content_stems(item_name(line))[-1:]))
     judged = {stem for stem, count in used.items() if count >= 8}
-    return sorted({stem for stem in judged if len(stem) > 2 and listed[stem] >= 0.8 * used[stem]} | set(known) - judged)
+    # "Fresh" and "cup" are nearly always listed too, but seldom end a name.
+    found = {s for s in judged if len(s) > 2 and listed[s] >= 0.8 * used[s] and named[s] >= 0.1 * used[s]}
+    return sorted(found | set(known) - judged)
 
 
 def outcomes(
