@@ -85,7 +85,8 @@ def test_the_adapter_learns_which_words_go_with_a_picture(command):
         Image.new("RGB", (64, 64), colour).save(f"{colour}.png")
     steps = [{"text": "Whisk.", "images": ["red.png"]}, {"text": "Bake.", "images": ["blue.png"]}]
     write_guides(copies=40, steps=[*steps, *GUIDES["tyre"]])
-    assert command("train", "anticipation", "guides.jsonl", "-o", "m", "--epochs", 1).code == 0
+    Path("no-list.json").write_text(json.dumps({"steps": steps}))
+    assert command("train", "anticipation", "guides.jsonl", "no-list.json", "-o", "m", "--epochs", 1).code == 0
     models = loaded_models("m", "auto")
     document = forestep.load({"steps": [{"images": step["images"]} for step in steps]})
     with Pictures(document) as pictures:

@@ -73,14 +73,13 @@ def test_scheduled_sampling_takes_the_true_sentences_out_of_the_recipe_rnn():
         assert bool(model.sentence_encoder.onward.weight_ih_l0.grad.any()) == is_read
 
 
-@pytest.mark.parametrize(
-    ("joint", "learners"), [(False, {"video_encoder"}), (True, {"video_encoder", "sentence_encoder", "join"})]
-)
-def test_the_second_stage_leaves_the_rest_frozen(joint, learners):
+@pytest.mark.parametrize("joint", [False, True])
+def test_the_second_stage_trains_the_video_encoder_alone_unless_it_is_joint(joint):
     model = network(frame_width=3, joint=joint)
     before = {name: weight.clone() for name, weight in model.state_dict().items()}
     train_video(model, [Example([], [[BOIL], [FRY]], [torch.randn(4, 3), None])], 2, Run(), 0)
-    assert {n.split(".")[0] for n, weight in model.state_dict().items() if not weight.equal(before[n])} == learners
+    changed = {name.split(".")[0] for name, weight in model.state_dict().items() if not weight.equal(before[name])}
+    assert changed == (set(dict(model.named_children())) if joint else {"video_encoder"})
 
 
 def test_a_video_encoder_learns_to_stand_in_for_the_text():

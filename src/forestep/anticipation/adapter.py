@@ -44,4 +44,5 @@ def pooled(gists: Sequence[Tensor]) -> Tensor:
 
 
 def _weighed(matches: Tensor, weights: Tensor) -> Tensor:
-    return weights[0] * matches + weights[1] * matches.mean(-1, keepdim=True) + weights[2]
+    mean = matches.sum(-1, keepdim=True) / max(1, matches.shape[-1])  # a document may list no ingredients
+    return weights[0] * matches + weights[1] * mean + weights[2]

@@ -16,8 +16,8 @@ from forestep.training.loop import Run, Schedule, fit, in_batches
 from forestep.training.tellings import named_cues, named_items
 from forestep.vision.matcher import Matcher
 
-# How hard each cue's vector is held to SigLIP's own for the word.
-STIFFNESS = 10.0
+# How hard each cue's vector is held to SigLIP's own for the word. Chosen by cross-validation over dishes.
+STIFFNESS = 300.0
 
 
 @dataclass(frozen=True)

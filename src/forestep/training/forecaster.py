@@ -36,7 +36,7 @@ def ingredient_words(documents: Iterable[Document], known: Iterable[str] = ()) -
         named.update(stems.intersection(head for line in lines for head in content_stems(item_name(line))[-1:]))
     judged = {stem for stem, count in used.items() if count >= 8}
     # "Fresh" and "cup" are nearly always listed too, but seldom end a name.
-    found = {s for s in judged if len(s) > 2 and listed[s] >= 0.8 * used[s] and named[s] >= 0.1 * used[s]}
+    found = {s for s in judged if len(s) > 1 and listed[s] >= 0.8 * used[s] and named[s] >= 0.1 * used[s]}
     return sorted(found | set(known) - judged)
 
 

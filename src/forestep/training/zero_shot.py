@@ -92,10 +92,9 @@ def filmed_examples(network: ZeroShot, documents: Sequence[Document], encoder: F
 
 
 def train_video(network: ZeroShot, examples: Sequence[Example], epochs: int, run: Run, seed: int) -> None:
-    """The joint model also trains the sentence encoder, and the layer that joins the two."""
-    learning = ("video_encoder.", "join.", "sentence_encoder.") if network.join else ("video_encoder.",)
+    """Only the video encoder learns, except in the joint model, where every part does."""
     for name, weight in network.named_parameters():
-        weight.requires_grad_(name.startswith(learning))
+        weight.requires_grad_(network.settings.joint or name.startswith("video_encoder."))
     _fit(network, "video encoder", examples, Schedule(epochs, anneal=False, seed=seed), run, 0)
     network.requires_grad_(True)
 
