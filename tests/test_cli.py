@@ -167,3 +167,12 @@ def test_help_imports_nothing_heavy():
     assert "analyze" in done.stdout
     assert "typer" in imported
     assert not imported & {"torch", "transformers", "av", "pydantic", "numpy"}
+
+
+def test_a_terminal_without_accents_still_gets_its_result(tmp_path):
+    (tmp_path / "a.md").write_text("# Crêpes\n\n1. Whisk the batter.", encoding="utf-8")
+    arguments = [sys.executable, "-m", "forestep", "analyze", tmp_path / "a.md"]
+    arguments += ["--skip=parse", "--skip=resolve", "--skip=forecast"]
+    done = subprocess.run(arguments, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Cr?pes" in done.stdout

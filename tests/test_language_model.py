@@ -14,6 +14,7 @@ from forestep.anticipation.sight import ITEM_PRIOR, Sight, updated
 from forestep.checkpoints import SHIPPED, read_checkpoint
 from forestep.training.forecaster import fit_curve, ingredient_words
 from forestep.training.language_model import step_loss
+from forestep.training.muon import Muon
 from forestep.training.tellings import encode_recipe, tell
 
 SHAPE = read_checkpoint(SHIPPED / "forecaster").settings(Settings).shape
@@ -113,3 +114,16 @@ def test_calibration_learns_how_often_a_forecast_comes_true():
 def test_ingredient_words_are_learned_from_any_trades_lists():
     guide = forestep.load({"ingredients": ["2 cups fresh resin"], "steps": ["Pour a cup of fresh resin in the mould."]})
     assert ingredient_words([guide] * 8, known=["mould", "bacon"]) == ["bacon", "resin"]
+
+
+@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
+def test_muon_takes_the_steps_that_pytorchs_does(shape):
+    torch.manual_seed(0)
+    ours, theirs = (torch.ones(shape, requires_grad=True) for _ in range(2))
+    optimizers = [Muon([ours], 0.1, 0.2), torch.optim.Muon([theirs], 0.1, 0.2, adjust_lr_fn="match_rms_adamw")]
+    for _ in range(3):
+        ours.grad = theirs.grad = torch.randn(shape)
+        for optimizer in optimizers:
+            optimizer.step()
+    assert (ours - 1).abs().max() > 0.1
+    assert torch.allclose(ours, theirs, atol=0.01)

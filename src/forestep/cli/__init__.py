@@ -1,5 +1,6 @@
 """The command line. Its modules import the rest of the package only inside their commands, to keep --help quick."""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -34,6 +35,7 @@ def _root(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # a terminal may lack a step's characters
     try:
         with plain_warnings():
             app(prog_name="forestep")

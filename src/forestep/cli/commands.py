@@ -88,7 +88,7 @@ def next_step(
     horizon = Horizon(ahead, until_done, None if done is None else _step_numbers(done))
     style = "json" if as_json else "text"
     job = Job(
-        ("parse", "resolve", "ground") if done is None else ("ground",), style, output, device, model or [], horizon
+        ["parse", "resolve", "ground"] if done is None else ["ground"], style, output, device, model or [], horizon
     )
     run_batch(inputs, job)
 

@@ -16,7 +16,8 @@ from forestep.anticipation.sight import Cue
 from forestep.document import Document
 from forestep.errors import InputError
 from forestep.language.words import content_stems, stem
-from forestep.training.loop import Run, Schedule, fit, mixed_precision
+from forestep.training.loop import Run, Schedule, fit
+from forestep.training.precision import mixed_precision
 from forestep.training.tellings import Recipe, Telling, encode_recipe, tell
 
 VOCABULARY = 4096

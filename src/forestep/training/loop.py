@@ -17,6 +17,7 @@ from forestep.errors import InputError, ModelError
 from forestep.files import write_atomically
 from forestep.progress import Progress, silent
 from forestep.provenance import fingerprint
+from forestep.training.muon import Muon
 
 Batch = TypeVar("Batch")
 SECONDS_BETWEEN_SAVES = 20.0
@@ -101,15 +102,8 @@ def _optimizers(model: nn.Module, schedule: Schedule) -> list[torch.optim.Optimi
     rate, decay = schedule.learning_rate, schedule.weight_decay
     if not matrices:
         return [torch.optim.AdamW(others, rate, weight_decay=decay)]
-    muon = torch.optim.Muon(matrices, rate, weight_decay=decay, adjust_lr_fn="match_rms_adamw")
+    muon = Muon(matrices, rate, decay)
     return [torch.optim.AdamW(others, rate, betas=(0.9, 0.98), weight_decay=decay / 5, fused=True), muon]
-
-
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16, where the hardware has it."""
-    if device.type == "cuda":
-        return torch.autocast("cuda", torch.bfloat16, torch.cuda.is_bf16_supported(including_emulation=False))
-    return torch.autocast("cpu", torch.bfloat16, bool(torch.cpu.get_capabilities().get("avx512_bf16")))
 
 
 def in_batches(examples: Sequence[Batch], size: int, chance: random.Random) -> list[list[Batch]]:

@@ -15,7 +15,8 @@ from forestep.anticipation.prompt import item_name, sentences
 from forestep.anticipation.zero_shot import MARKS, Settings, Sizes, ZeroShot, split
 from forestep.document import Document
 from forestep.readers.pictures import Pictures
-from forestep.training.loop import Run, Schedule, fit, in_batches, mixed_precision
+from forestep.training.loop import Run, Schedule, fit, in_batches
+from forestep.training.precision import mixed_precision
 from forestep.vision.frames import FrameEncoder
 
 BATCH = 50  # recipes
