@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import forestep
-from forestep.anticipation.consensus import f_scores, repeats
+from forestep.anticipation.consensus import agreement, f_scores, repeats
 from forestep.anticipation.forecaster import Curve, Settings
 from forestep.anticipation.model import LanguageModel
 from forestep.anticipation.prompt import BOS, END, ITEM, SEEN, STEP, TITLE, Prompt, Prompter
@@ -94,6 +94,13 @@ def test_every_telling_knows_its_length_and_keeps_the_last_step():
 def test_f_scores_worked_by_hand():
     # One "a" is shared. With recall weighing 2, F = 3 * shared / (own + 2 * the other's).
     assert f_scores([["a", "a", "b"], ["a"]], 2) == pytest.approx(np.array([[1, 3 / 5], [3 / 7, 1]]))
+
+
+def test_agreeing_on_a_listed_ingredient_counts_for_more_than_on_another_word():
+    drawn = ["Add rice.", "Rinse rice.", "Stir well.", "Mix well."]
+    # Each shares one of its three terms with one of the three others.
+    assert agreement(drawn) == pytest.approx([1 / 9] * 4)
+    assert agreement(drawn, ["brown rice"]) == pytest.approx([1 / 9 + 0.15 / 3] * 2 + [1 / 9] * 2)
 
 
 def test_a_finished_step_in_other_words_is_a_repeat():

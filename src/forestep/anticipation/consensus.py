@@ -11,7 +11,10 @@ from numpy.typing import NDArray
 from forestep.language.words import content_stems
 
 # Missing a term that another sample has counts this many times as much as adding one that it lacks.
-RECALL_WEIGHT = 2.25
+RECALL_WEIGHT = 4.0
+# For ingredients it is the other way round: a cook is misled more by a wrong one than by a missing one.
+INGREDIENT_RECALL_WEIGHT = 0.3
+INGREDIENT_SHARE = 0.15
 # Two sentences say the same where their content words reach this F-score.
 SAME = 0.5
 
@@ -31,10 +34,13 @@ def f_scores(terms: Sequence[Iterable[Hashable]], recall_weight: float = 1) -> N
     return (1 + recall_weight) * (present @ present.T) / np.maximum(sizes[:, None] + recall_weight * sizes, 1)
 
 
-def agreement(sentences: Sequence[str]) -> list[float]:
-    """Each sentence's mean F-score against the others, over words and pairs of words, from 0 to 1."""
+def agreement(sentences: Sequence[str], ingredients: Sequence[str] = ()) -> list[float]:
+    """Each sentence's mean F-score against the others, over words, pairs of words and, a little, ingredients."""
     words = [re.findall(r"\w+", sentence.lower()) for sentence in sentences]
-    return _mean_over_others(f_scores([[*own, *pairwise(own)] for own in words], RECALL_WEIGHT))
+    heads = {head for name in ingredients for head in content_stems(name)[-1:]}
+    wording = f_scores([[*own, *pairwise(own)] for own in words], RECALL_WEIGHT)
+    named = f_scores([heads.intersection(content_stems(sentence)) for sentence in sentences], INGREDIENT_RECALL_WEIGHT)
+    return _mean_over_others(wording + np.float32(INGREDIENT_SHARE) * named)
 
 
 def support(sentences: Sequence[str]) -> list[float]:

@@ -23,7 +23,7 @@ from forestep.vision.views import Views
 
 # Raise it when the decoding changes, so that stored forecasts are made again.
 DECODER_VERSION = 1
-SAMPLES = 96
+SAMPLES = 128
 TEMPERATURE = 0.9
 FAINTEST = 0.02
 ALTERNATIVES = 3
@@ -117,7 +117,8 @@ class Forecaster:
         return Draw(texts, cut_short, float(logits[0, [END, STEP]].softmax(0)[0]) if observed else 0.0)
 
     def choose(self, document: Document, observed: Sequence[Observed], draw: Draw) -> Guess:
-        agreed = dict(zip(draw.sentences, agreement(draw.sentences), strict=True))
+        names = [item_name(line) for line in document.ingredients or []]
+        agreed = dict(zip(draw.sentences, agreement(draw.sentences, names), strict=True))
         supported = dict(zip(draw.sentences, support(draw.sentences), strict=True))
         done = [sentence for step in observed if isinstance(step, str) for sentence in sentences(step)]
         given = " ".join([document.title or "", *(document.ingredients or []), *done])

@@ -19,7 +19,7 @@ from forestep.progress import Progress
 
 # A predicted probability, and whether the thing came true.
 Outcome = tuple[float, bool]
-MOST_CALIBRATION_STEPS = 2000
+MOST_CALIBRATION_STEPS = 800
 
 
 def ingredient_words(documents: Iterable[Document], known: Iterable[str] = ()) -> list[str]:
