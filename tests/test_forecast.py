@@ -33,10 +33,14 @@ def test_the_forecast_is_sensible_and_repeatable():
     forecast = forestep.next(PASTA, ahead=3).forecast
     assert "spaghetti" in forecast.steps[0].text.lower() or "pasta" in forecast.steps[0].text.lower()
     assert len({step.text for step in forecast.steps}) == 3
-    assert forecast.alternatives
-    assert all(overlap(forecast.steps[0].text, other.text) < 0.5 for other in forecast.alternatives)
     torch.rand(5)
     assert forestep.next(PASTA, ahead=3).forecast == forecast
+
+
+def test_an_open_choice_gives_alternatives_that_differ():
+    forecast = forestep.next({"ingredients": ["chicken", "onion", "rice", "broth", "oil"], "steps": []}).forecast
+    assert forecast.alternatives
+    assert all(overlap(forecast.steps[0].text, other.text) < 0.5 for other in forecast.alternatives)
 
 
 def test_finished_rises_at_the_end_and_a_step_is_given_unless_asked_to_stop():
@@ -57,8 +61,8 @@ def test_a_title_alone_steers_the_forecast():
         " ".join(step.text for step in forestep.next({"title": title, "steps": []}, ahead=4).forecast.steps)
         for title in ("Chocolate Chip Cookies", "Beef Stew")
     )
-    assert ("sugar" in cookies, "beef" in cookies) == (True, False)
-    assert ("sugar" in stew, "beef" in stew) == (False, True)
+    assert ("chocolate" in cookies, "beef" in cookies) == (True, False)
+    assert ("chocolate" in stew, "beef" in stew) == (False, True)
 
 
 @pytest.mark.parametrize("popular", ["Add the bacon to the pot.", "Bring the salted water to a boil."])

@@ -10,7 +10,7 @@ from forestep.anticipation.forecaster import Curve, Settings
 from forestep.anticipation.model import LanguageModel
 from forestep.anticipation.prompt import BOS, END, ITEM, SEEN, STEP, TITLE, Prompt, Prompter
 from forestep.anticipation.sampling import sample
-from forestep.anticipation.sight import ITEM_PRIOR, Sight, updated
+from forestep.anticipation.sight import ITEM_PRIOR, Cue, Sight, updated
 from forestep.checkpoints import SHIPPED, read_checkpoint
 from forestep.training.forecaster import fit_curve, ingredient_words
 from forestep.training.language_model import step_loss
@@ -101,6 +101,13 @@ def test_agreeing_on_a_listed_ingredient_counts_for_more_than_on_another_word():
     # Each shares one of its three terms with one of the three others.
     assert agreement(drawn) == pytest.approx([1 / 9] * 4)
     assert agreement(drawn, ["brown rice"]) == pytest.approx([1 / 9 + 0.15 / 3] * 2 + [1 / 9] * 2)
+
+
+def test_the_last_picture_settles_a_split_vote():
+    drawn, cues = ["Fry it.", "Fry it.", "Whisk it.", "Whisk it."], [Cue("frying", 0.1), Cue("whisk", 0.1)]
+    for seen, winner in (([0.6, 0.05], "Fry it."), ([0.05, 0.6], "Whisk it.")):
+        hints = Sight(np.empty(0), np.array(seen)).hints(cues)
+        assert drawn[np.argmax(agreement(drawn, hints=hints))] == winner
 
 
 def test_a_finished_step_in_other_words_is_a_repeat():

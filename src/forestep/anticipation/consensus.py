@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -34,22 +34,31 @@ def f_scores(terms: Sequence[Iterable[Hashable]], recall_weight: float = 1) -> N
     return (1 + recall_weight) * (present @ present.T) / np.maximum(sizes[:, None] + recall_weight * sizes, 1)
 
 
-def agreement(sentences: Sequence[str], ingredients: Sequence[str] = ()) -> list[float]:
-    """Each sentence's mean F-score against the others, over words, pairs of words and, a little, ingredients."""
+def agreement(
+    sentences: Sequence[str], ingredients: Sequence[str] = (), hints: Mapping[str, float] | None = None
+) -> list[float]:
+    """Each sentence's mean F-score against the others, over words, pairs of words and, a little, ingredients.
+
+    `hints` give some stems a log-weight: it counts for more to agree with a sentence that has them.
+    """
     words = [re.findall(r"\w+", sentence.lower()) for sentence in sentences]
     heads = {head for name in ingredients for head in content_stems(name)[-1:]}
     wording = f_scores([[*own, *pairwise(own)] for own in words], RECALL_WEIGHT)
-    named = f_scores([heads.intersection(content_stems(sentence)) for sentence in sentences], INGREDIENT_RECALL_WEIGHT)
-    return _mean_over_others(wording + np.float32(INGREDIENT_SHARE) * named)
+    stems = [set(content_stems(sentence)) for sentence in sentences]
+    named = f_scores([own & heads for own in stems], INGREDIENT_RECALL_WEIGHT)
+    weights = np.exp([sum((hints or {}).get(root, 0) for root in sorted(own - heads)) for own in stems])
+    return _mean_over_others(wording + np.float32(INGREDIENT_SHARE) * named, weights)
 
 
 def support(sentences: Sequence[str]) -> list[float]:
     """For each sentence, the share of the others that say the same."""
-    return _mean_over_others(f_scores([set(content_stems(sentence)) for sentence in sentences]) >= SAME)
+    same = f_scores([set(content_stems(sentence)) for sentence in sentences]) >= SAME
+    return _mean_over_others(same, np.ones(len(sentences)))
 
 
-def _mean_over_others(scores: NDArray[np.float32] | NDArray[np.bool_]) -> list[float]:
-    return ((scores.sum(1) - scores.diagonal()) / max(1, len(scores) - 1)).tolist()
+def _mean_over_others(scores: NDArray[np.float32] | NDArray[np.bool_], weights: NDArray[np.float64]) -> list[float]:
+    others = weights * (1 - np.eye(len(weights)))
+    return ((scores * others).sum(1) / others.sum(1).clip(min=1e-9)).tolist()
 
 
 def likeness(first: str, second: str) -> float:

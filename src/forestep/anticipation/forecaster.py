@@ -118,7 +118,9 @@ class Forecaster:
 
     def choose(self, document: Document, observed: Sequence[Observed], draw: Draw) -> Guess:
         names = [item_name(line) for line in document.ingredients or []]
-        agreed = dict(zip(draw.sentences, agreement(draw.sentences, names), strict=True))
+        last = observed[-1] if observed else None
+        hints = last.hints(self.settings.shape.cues) if isinstance(last, Sight) else None
+        agreed = dict(zip(draw.sentences, agreement(draw.sentences, names, hints), strict=True))
         supported = dict(zip(draw.sentences, support(draw.sentences), strict=True))
         done = [sentence for step in observed if isinstance(step, str) for sentence in sentences(step)]
         given = " ".join([document.title or "", *(document.ingredients or []), *done])
