@@ -149,11 +149,37 @@ class Action(Stamped):
         return super()._essence(field)
 
 
+class Thing(Record):
+    """Something that has been made, and is not yet used up."""
+
+    action: int
+    """The id of the action that made it."""
+    name: str
+    made_of: list[str]
+    vessel: str | None = None
+
+
+class State(Record):
+    """What there is, part-way through a procedure."""
+
+    things: list[Thing]
+    unused: list[Index]
+    """The ingredients that no step has taken yet, as indices into the document's."""
+
+
 class Step(Stamped):
+    _added_later = ("said", "guessed", "shown", "state_after")
+
     text: str | None = Field(default=None, max_length=MAX_STEP_CHARACTERS)
     """Absent for a step that was only seen, or only known to have happened."""
     start: Seconds | None = None
     end: Seconds | None = None
+    said: str | None = None
+    """The narrator's own words, where the text was made from them."""
+    guessed: bool | None = None
+    """True where the text is a guess from the pictures."""
+    shown: bool | None = None
+    """False for a step that was looked for in the film, and not found."""
     images: list[str] | None = None
     """Paths of photos, relative to the file."""
     score: Probability | None = None
@@ -161,6 +187,7 @@ class Step(Stamped):
     from_recipe: Annotated[int, Field(ge=1)] | None = None
     """In a forecast, marks a step that is the document's own, with its number there, from 1."""
     actions: list[Action] | None = None
+    state_after: State | None = None
     forecast: Forecast | None = None
     """The forecast that was made after this step."""
 
@@ -200,14 +227,33 @@ class Video(Record):
     duration: Seconds | None = None
 
 
+class SpokenWord(Record):
+    text: str
+    start: Seconds
+    end: Seconds
+
+
+class Narration(Record):
+    """What is said in the film."""
+
+    words: list[SpokenWord]
+    language: str | None = None
+    """The code of the spoken language, such as "en". Whisper gives the words of any other in English."""
+
+
 class Document(Stamped):
     """A procedure, with whatever has been worked out about it."""
+
+    _added_later = ("narration", "shows_cooking")
 
     version: Literal[1] = 1
     id: str | int | None = None
     title: str | None = None
     ingredients: list[str] | None = Field(default=None, max_length=MAX_STEPS)
     video: Video | None = None
+    shows_cooking: bool | None = None
+    """Whether the film looks like cooking. It is judged only where the steps had to be found."""
+    narration: Narration | None = None
     steps: Steps = Field(max_length=MAX_STEPS)
     forecast: Forecast | None = None
 
@@ -252,6 +298,8 @@ class Document(Stamped):
                 earlier.add(action.id)
 
     def _essence(self, field: str) -> Any:
+        if field == "steps":
+            return [[step.text, step.start, step.end] for step in self.steps]
         if field == "forecast" and self.forecast is not None:
             rows = (self.forecast.steps, self.forecast.alternatives)
             return [[[[step.text, step.score] for step in steps] for steps in rows], self.forecast.finished]

@@ -7,9 +7,18 @@ the first fingerprint stops matching, which makes the value theirs, and whatever
 
 import hashlib
 import json
-from typing import Any
+from functools import cache
+from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import to_jsonable_python
 
 
@@ -36,12 +45,45 @@ class Stamp(Record):
 
 
 class Stamped(Record):
+    # Fields that the first release did not know, and whose names its users were so free to take for their own.
+    _added_later: ClassVar[tuple[str, ...]] = ()
+
     inferred: dict[str, Stamp] = Field(default_factory=dict)
     """A stamp for each field that a model filled in. A field without one was given."""
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keep_namesakes(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        """A user's own field that has the name of a later one of ours, but not its type, stays an unknown field."""
+        if not isinstance(given, dict) or given.keys().isdisjoint(cls._added_later):
+            return validate(given)
+        stamps = given.get("inferred")
+        theirs = {
+            field: given[field]
+            for field in cls._added_later
+            if field in given and not (isinstance(stamps, dict) and field in stamps)
+            if not _has_type(given[field], cls.model_fields[field].annotation)
+        }
+        record = validate({field: value for field, value in given.items() if field not in theirs})
+        assert record.model_extra is not None
+        record.model_extra.update(theirs)
+        record.model_fields_set.update(theirs)
+        return record
 
     def _essence(self, field: str) -> Any:
         """The part of a field that its stamp answers for. Stored stamps depend on this: never change it."""
         return getattr(self, field)
+
+
+def _has_type(value: Any, annotation: Any) -> bool:
+    try:
+        _adapter(annotation).validate_python(value, strict=isinstance(value, str | int | float))
+    except ValidationError:
+        return False
+    return True
+
+
+_adapter = cache(TypeAdapter)
 
 
 def is_inferred(record: Stamped, field: str) -> bool:
@@ -52,6 +94,8 @@ def is_inferred(record: Stamped, field: str) -> bool:
 
 def is_given(record: Stamped, field: str) -> bool:
     """Whether a person gave or corrected the field. To replace a model's value with null is a correction."""
+    if field in (record.model_extra or {}):
+        return True
     if getattr(record, field) is None:
         return field in record.model_fields_set and field in record.inferred
     return not is_inferred(record, field)
@@ -72,6 +116,12 @@ def fill(record: Stamped, field: str, value: Any, by: str, basis: str) -> None:
     setattr(record, field, value)
     stamp = Stamp(by=by, value=fingerprint(record._essence(field)), basis=basis)
     record.inferred = {**record.inferred, field: stamp}
+
+
+def refill(record: Stamped, field: str, value: Any, by: str, basis: str) -> None:
+    """`fill`, unless a person gave the field."""
+    if not is_given(record, field):
+        fill(record, field, value, by, basis)
 
 
 def clear(record: Stamped, field: str) -> None:
