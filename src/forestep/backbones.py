@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DETECTOR = "google/owlvit-base-patch32"
 MATCHER = "google/siglip-base-patch16-224"
+LISTENER = "openai/whisper-base"
 FRAME_ENCODER = "microsoft/resnet-50"  # only the model of Sener & Yao uses it
 
 # The shipped heads were trained over exactly these revisions.
@@ -20,9 +21,17 @@ PINNED = {
     TEXT_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     DETECTOR: "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
     MATCHER: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    LISTENER: "e37978b90ca9030d5170a5c07aadb050351a65bb",
 }
 _ON_DEMAND = {FRAME_ENCODER: "34c2154c194f829b11125337b98c8f5f9965ff19"}
 _FILES = {
+    LISTENER: [
+        "config.json",
+        "generation_config.json",
+        "model.safetensors",
+        "preprocessor_config.json",
+        "tokenizer.json",
+    ],
     FRAME_ENCODER: ["config.json", "model.safetensors", "preprocessor_config.json"],
     TEXT_ENCODER: ["config.json", "model.safetensors", "tokenizer.json"],
     DETECTOR: ["config.json", "model.safetensors", "tokenizer_config.json", "vocab.json", "merges.txt"],

@@ -8,7 +8,7 @@ from forestep.language.ingredients import IngredientIndex
 from forestep.language.measures import find_duration, find_quantity, find_temperature, names_a_thing
 from forestep.language.spans import verb_spans
 from forestep.language.words import split_sentences
-from forestep.provenance import Stamped, fill, fingerprint, is_given
+from forestep.provenance import Stamped, fingerprint, refill
 
 NAME = "details"
 
@@ -50,8 +50,7 @@ def _with_whole_number(entity: Entity, step: Step) -> str:
 
 
 def _note(record: Stamped, field: str, value: Any, text: str | None) -> None:
-    if not is_given(record, field):
-        fill(record, field, value, NAME, fingerprint(text))
+    refill(record, field, value, NAME, fingerprint(text))
 
 
 def _describe_actions(step: Step) -> list[dict[str, Any]]:

@@ -4,6 +4,7 @@ import glob
 import html
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,10 @@ _TIME = r"(?:\d{1,2}:)?[0-5]?\d:[0-5]\d[.,]\d{1,3}"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}(?!\d)")
 # "[Music]", "♪", ">> CHEF:", and a whole cue in brackets, unless it is like "(Fold in the flour)".
 _NOT_SPEECH = re.compile(r"\[[^][]*\]|[♪♫]|>>+(?: [A-Z][A-Z .]{0,30}:)?|^\((?![A-Z][a-z]+ [^)]*\bthe )[^)]*\)$")
+_WORD_TIME = re.compile(rf"<{_TIME}>")
+# Talkers say these all the time, and written steps hardly ever.
+_TALK = re.compile(r"\b(?:i|we|my|our|let['’]s|gonna|wanna|okay|um|uh|guys|you['’]re)\b", re.IGNORECASE)
+_SLOWEST_WORD = 1.0
 
 Cue = tuple[float, float, str]
 
@@ -30,14 +35,31 @@ def beside(film: Path) -> Path | None:
 
 
 def read_subtitles(path: Path) -> dict[str, Any]:
-    """The fields of a document."""
-    steps = []
-    for start, end, lines in _unrolled(sorted(read_cues(path), key=lambda cue: cue[0])):
+    """The fields of a document. Where the cues are somebody talking, and not steps, it has a `narration` too."""
+    steps: list[dict[str, Any]] = []
+    cues = sorted(read_cues(path), key=lambda cue: cue[0])
+    for start, end, lines in _unrolled(cues):
         if text := " ".join(_NOT_SPEECH.sub(" ", " ".join(html.unescape(lines).split())).split()):
             steps.append({"text": text, "start": start, "end": end})
     if not steps:
         raise InputError(f"{path}: the subtitles hold no cue with any words")
-    return {"steps": steps}
+    lines_of = [[line.strip() for line in text.strip().split("\n")] for _, _, text in cues]
+    carried = sum(len(lines) > 1 and lines[0] == before[-1] for before, lines in pairwise(lines_of))
+    is_automatic = carried >= max(1, len(cues) / 4) or _WORD_TIME.search(read_text(path))
+    is_chatty = len(steps) >= 4 and sum(bool(_TALK.search(step["text"])) for step in steps) >= 0.4 * len(steps)
+    return {"steps": steps} | ({"narration": {"words": spoken_words(steps)}} if is_automatic or is_chatty else {})
+
+
+def spoken_words(cues: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A cue's words share its time evenly, at no slower than a speaker's pace."""
+    words = []
+    for cue, following in zip(cues, [*cues[1:], None], strict=True):
+        texts = cue["text"].split()
+        end = min(cue["end"], following["start"]) if following else cue["end"]  # automatic cues overlap
+        each = min(max(0, end - cue["start"]) / len(texts), _SLOWEST_WORD)
+        times = [round(cue["start"] + each * k, 2) for k in range(len(texts) + 1)]
+        words += [{"text": text, "start": a, "end": b} for text, (a, b) in zip(texts, pairwise(times), strict=True)]
+    return words
 
 
 def _unrolled(cues: list[Cue]) -> Iterator[Cue]:

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from fractions import Fraction
 from pathlib import Path
 from typing import Self
 
 import av
+from av.container import InputContainer
 from av.video.frame import VideoFrame
 from PIL import Image
 
@@ -17,9 +19,33 @@ SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".
             ".ogv", ".3gp"}  # fmt: skip
 MAX_FRAME_PIXELS = 8192 * 4608
 # Playlists are left out: they would make FFmpeg open other files and addresses.
-_CONTAINERS = "mov,matroska,avi,mpeg,mpegts,flv,asf,ogg"
+CONTAINERS = "mov,matroska,avi,mpeg,mpegts,flv,asf,ogg"
 # Decoding on is cheaper than seeking for a frame this many seconds ahead.
 _NEAR = 3.0
+
+
+def open_container(path: Path) -> InputContainer:
+    require_file(path)
+    try:
+        return av.open(str(path.absolute()), options={"format_whitelist": CONTAINERS}, metadata_errors="replace")
+    except (av.FFmpegError, OSError) as error:
+        cause = one_line(error) if isinstance(error, OSError) else "it is cut off, damaged or another kind of file"
+        raise InputError(f"{path}: not a film that can be read: {cause}") from error
+
+
+def upright_size(frame: VideoFrame, aspect: Fraction | None) -> tuple[int, int]:
+    """`aspect` is the shape of the stream's pixels."""
+    stretched = (round(frame.width * (aspect or 1)), frame.height)
+    return stretched[::-1] if round(frame.rotation / 90) % 2 else stretched
+
+
+def upright(frame: VideoFrame, size: tuple[int, int], turn: int, longest: int = LONGEST_SIDE) -> Image.Image:
+    """The frame as a viewer shows it. `size` is its upright size, and `turn` counts quarter turns."""
+    shrink = min(1, longest / max(size))
+    sides = [max(1, round(side * shrink)) for side in size]
+    width, height = sides[::-1] if turn % 2 else sides
+    image = frame.to_image(width=width, height=height, interpolation="AREA")
+    return image.rotate(90 * turn, expand=True) if turn % 4 else image
 
 
 class Film:
@@ -27,14 +53,7 @@ class Film:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        require_file(path)
-        try:
-            self._container = av.open(
-                str(path.absolute()), options={"format_whitelist": _CONTAINERS}, metadata_errors="replace"
-            )
-        except (av.FFmpegError, OSError) as error:
-            cause = one_line(error) if isinstance(error, OSError) else "it is cut off, damaged or another kind of file"
-            raise InputError(f"{path}: not a film that can be read: {cause}") from error
+        self._container = open_container(path)
         try:
             self._inspect()
         except av.FFmpegError as error:
@@ -54,10 +73,10 @@ class Film:
         first = next(self._container.decode(self._stream), None)
         if first is None or first.time is None:
             raise InputError(f"{self.path}: the film has no frame that can be decoded")
-        self._origin = first.time
+        self.origin = first.time
         self._turn = round(first.rotation / 90) % 4
-        stretched = (round(first.width * (self._stream.sample_aspect_ratio or 1)), first.height)
-        self.width, self.height = stretched[::-1] if self._turn % 2 else stretched
+        self.width, self.height = upright_size(first, self._stream.sample_aspect_ratio)
+        self.has_sound = any(stream.codec_context for stream in self._container.streams.audio[:1])
         self.duration = self._measure()
         self.rate = float(self._stream.average_rate or self._stream.guessed_rate or 25)  # frames a second
         self._frames: Iterator[VideoFrame] = iter(())
@@ -73,9 +92,9 @@ class Film:
             self._seek(0)
             ends = self._packet_ends()
         whole = max(ends.values(), default=0.0)
-        if whole - min(self._origin, 0) < stated - max(1.0, 0.01 * stated):
+        if whole - min(self.origin, 0) < stated - max(1.0, 0.01 * stated):
             raise InputError(f"{self.path}: the film is cut off: it stops at {whole:.1f} s of {stated:.1f} s")
-        return round(ends.get(self._stream.index, self._origin) - self._origin, 3)
+        return round(ends.get(self._stream.index, self.origin) - self.origin, 3)
 
     def _packet_ends(self) -> dict[int, float]:
         ends: dict[int, float] = {}
@@ -88,27 +107,23 @@ class Film:
 
     def _seek(self, time: float) -> None:
         self._container.seek(
-            math.floor((time + self._origin) / float(self._stream.time_base or 1)), stream=self._stream
+            math.floor((time + self.origin) / float(self._stream.time_base or 1)), stream=self._stream
         )
 
-    def frame_at(self, time: float) -> Image.Image:
+    def frame_at(self, time: float, longest: int = LONGEST_SIDE) -> Image.Image:
         """The frame that is showing at `time`."""
         try:
             frame = self._find(time + 1e-4)
         except av.FFmpegError as error:
             self._current = None
             raise InputError(f"{self.path}: the film is damaged near {time:.1f} s: {one_line(error)}") from error
-        shrink = min(1, LONGEST_SIDE / max(self.width, self.height))
-        size = [max(1, round(side * shrink)) for side in (self.width, self.height)]
-        width, height = size[::-1] if self._turn % 2 else size
-        image = frame.to_image(width=width, height=height, interpolation="AREA")
-        return image.rotate(90 * self._turn, expand=True) if self._turn else image
+        return upright(frame, (self.width, self.height), self._turn, longest)
 
     def _find(self, time: float) -> VideoFrame:
         if self._current is None or not 0 <= time - self._time_of(self._current) <= _NEAR:
             # Where a container has no index, a seek may land after the frame that was asked for.
             for margin in (0, 2, 20, time + 1):
-                self._seek(time - margin if margin < time else -min(1.0, max(self._origin, 0)))
+                self._seek(time - margin if margin < time else -min(1.0, max(self.origin, 0)))
                 self._frames = (frame for frame in self._container.decode(self._stream) if frame.time is not None)
                 self._current = next(self._frames, None)
                 if self._current is not None and self._time_of(self._current) <= time:
@@ -121,7 +136,7 @@ class Film:
         return self._current
 
     def _time_of(self, frame: VideoFrame) -> float:
-        return frame.time - self._origin
+        return frame.time - self.origin
 
     def close(self) -> None:
         self._container.close()

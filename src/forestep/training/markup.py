@@ -23,12 +23,12 @@ _KINDS: dict[str, Kind] = {"m": "material", "l": "location", "x": "other"}
 
 
 def example_sentences() -> Document:
-    return Document(id="sentences", steps=[parse_markup(line) for block in _blocks("sentences.txt") for line in block])
+    return Document(id="sentences", steps=[parse_markup(line) for block in blocks("sentences.txt") for line in block])
 
 
 def example_procedures() -> list[Document]:
     documents = []
-    for number, block in enumerate(_blocks("procedures.txt")):
+    for number, block in enumerate(blocks("procedures.txt")):
         steps: list[Step] = []
         for line in block:
             steps.append(parse_markup(line, sum(len(step.actions or []) for step in steps)))
@@ -66,7 +66,7 @@ def parse_markup(line: str, actions_before: int | None = None) -> Step:
     return Step(text=text + line[end:], actions=actions)
 
 
-def _blocks(name: str) -> list[list[str]]:
+def blocks(name: str) -> list[list[str]]:
     paragraphs = read_text(Path(__file__).with_name(name)).split("\n\n")
-    blocks = [[line for line in paragraph.splitlines() if not line.startswith("#")] for paragraph in paragraphs]
-    return [block for block in blocks if block]
+    kept = [[line for line in paragraph.splitlines() if not line.startswith("#")] for paragraph in paragraphs]
+    return [block for block in kept if block]

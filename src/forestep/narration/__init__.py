@@ -1,0 +1,1 @@
+"""From what a narrator says to the steps that they describe."""
