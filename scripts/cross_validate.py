@@ -24,6 +24,7 @@ from forestep.training.jobs import prepare_lessons
 from forestep.training.loop import Run
 from forestep.training.parser import train_parser
 from forestep.training.resolver import train_resolver
+from forestep.vision.cache import FeatureCache
 
 FOLDS = 5
 TEXT_POINTER = Settings(grounding=None, references="pointer")
@@ -76,7 +77,7 @@ def references(data, work):
     print("latest mention", percentage([previous_action_tally(document) for document in gold]))
     held_out = [Models(fold_models(work, fold)) for fold in range(FOLDS)]
     print("default", percentage([model_tally(d, held_out[k % FOLDS]) for k, d in enumerate(gold)]), flush=True)
-    models = Models(features=work / "features")
+    models = Models(cache=FeatureCache(work / "features"), quality="best")
     lessons = prepare_lessons(gold, models, Settings(), silent, looks=True)
     for name, (settings, share) in PAPER_ROWS.items():
         tallies = []

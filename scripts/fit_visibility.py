@@ -15,11 +15,12 @@ import torch
 
 from forestep import pipeline
 from forestep.grounding.finding_it import Settings
-from forestep.grounding.grounder import DefaultGrounder
+from forestep.grounding.grounder import sight
 from forestep.grounding.queries import queries_for
 from forestep.models import Models
 from forestep.readers.datasets import read_dataset
 from forestep.readers.pictures import Pictures
+from forestep.vision.cache import FeatureCache
 
 COARSE = Settings()  # the view that training caches; only the weakest cue depends on it
 OWN, WRONG_FRAME, WRONG_THING = range(3)
@@ -45,7 +46,8 @@ def collect(documents, models):
             (WRONG_THING, other, at, foreign),
         ):
             if asked:
-                sightings = DefaultGrounder().sight(shown, index, asked, models.views(Pictures(shown), COARSE))
+                views, step = models.views(Pictures(shown), COARSE), shown.steps[index]
+                sightings = sight(shown, step.text, asked, views, views.pictures.of(step))
                 rows += [
                     (*s.cues, case, list(HIDDEN).index(q.group), folds[document.dish])
                     for q, s in zip(asked, sightings, strict=True)
@@ -88,7 +90,7 @@ if __name__ == "__main__":
     arguments.add_argument("--exclude", type=Path, nargs="*", default=[])
     arguments.add_argument("--cache", type=Path)
     options = arguments.parse_args()
-    models = Models(features=options.cache)
+    models = Models(cache=FeatureCache(options.cache), quality="best")
     barred = {document.id for document in read_dataset(options.exclude)}
     documents = [document for document in read_dataset([options.data]) if document.id not in barred]
     for document in documents:

@@ -21,6 +21,7 @@ from forestep.anticipation.consensus import SAME, likeness
 from forestep.anticipation.plan import is_closing_remark
 from forestep.evaluation.figures import percentage
 from forestep.models import Models
+from forestep.vision.cache import FeatureCache
 
 
 def forecast(fields, models):
@@ -138,7 +139,7 @@ def main():
     gold = [json.loads(line) for line in options.gold.read_bytes().splitlines()]
     for step in (step for document in gold for step in document["steps"] if step.get("images")):
         step["images"] = [str(options.gold.parent.absolute() / image) for image in step["images"]]
-    models = Models([options.model] if options.model else [], features=options.cache)
+    models = Models([options.model] if options.model else [], cache=FeatureCache(options.cache), quality="best")
     (text if options.table == "text" else pictures)(options, gold, models, runpy.run_path(options.score_py))
 
 

@@ -76,7 +76,7 @@ def main():
     parser.add_argument("recipes", nargs="+", type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True)
     parser.add_argument("--folds", type=int)
-    parser.add_argument("--batches", type=int, default=300)
+    parser.add_argument("--batches", type=int, default=400)
     options = parser.parse_args()
     narrations, recipes = example_narrations(), read_dataset(options.recipes)
     if options.folds:

@@ -99,7 +99,9 @@ def test_the_forecast_follows_the_steps_unless_a_person_wrote_it():
 def grounded_steps(monkeypatch):
     """The steps that the real grounder is asked about."""
     asked, ground = [], DefaultGrounder.ground
-    monkeypatch.setattr(DefaultGrounder, "ground", lambda self, d, k, v: asked.append(k) or ground(self, d, k, v))
+    monkeypatch.setattr(
+        DefaultGrounder, "ground", lambda self, d, k, *rest: asked.append(k) or ground(self, d, k, *rest)
+    )
     return asked
 
 

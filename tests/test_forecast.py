@@ -11,10 +11,10 @@ import forestep
 from forestep.anticipation.consensus import overlap
 from forestep.anticipation.forecaster import Draw
 from forestep.anticipation.plan import Guess, Horizon, plan
-from forestep.api import loaded_models
 from forestep.cli.commands import DEMO
 from forestep.document import Step
 from forestep.readers.pictures import Pictures
+from forestep.request import Request
 
 PASTA = {
     "ingredients": ["200 g spaghetti", "water", "salt", "pesto"],
@@ -68,7 +68,7 @@ def test_a_title_alone_steers_the_forecast():
 @pytest.mark.parametrize("popular", ["Add the bacon to the pot.", "Bring the salted water to a boil."])
 def test_an_absent_ingredient_or_a_finished_step_loses_however_popular(popular):
     draw = Draw([popular] * 9 + ["Add the spaghetti."], set(), 0.0)
-    guess = loaded_models((), "auto").forecaster.choose(forestep.load(PASTA), PASTA["steps"], draw)
+    guess = Request().loaded_models().forecaster.choose(forestep.load(PASTA), PASTA["steps"], draw)
     assert [step.text for step in guess.steps] == ["Add the spaghetti."]
 
 
@@ -84,7 +84,7 @@ def test_a_film_shows_which_ingredient_a_wordless_step_used():
     names = ["corn", "salmon", "chocolate", "broccoli"]
     fields = {"video": {"path": str(DEMO.with_suffix(".mp4"))}, "ingredients": names}
     document = forestep.load(fields | {"steps": [{"start": 6, "end": 9}]})
-    models = loaded_models((), "auto")
+    models = Request().loaded_models()
     with Pictures(document) as pictures:
         (sight,) = models.forecaster.observe(document, models.views(pictures))
     assert names[sight.items.argmax()] == "corn"

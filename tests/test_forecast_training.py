@@ -7,9 +7,9 @@ from PIL import Image
 from transformers import ResNetConfig, ResNetModel
 
 import forestep
-from forestep.api import loaded_models
 from forestep.checkpoints import read_checkpoint
 from forestep.readers.pictures import Pictures
+from forestep.request import Request
 from forestep.training import loop
 
 GUIDES = {
@@ -87,7 +87,7 @@ def test_the_adapter_learns_which_words_go_with_a_picture(command):
     write_guides(copies=40, steps=[*steps, *GUIDES["tyre"]])
     Path("no-list.json").write_text(json.dumps({"steps": steps}))
     assert command("train", "anticipation", "guides.jsonl", "no-list.json", "-o", "m", "--epochs", 1).code == 0
-    models = loaded_models("m", "auto")
+    models = Request(models=(Path("m"),)).loaded_models()
     document = forestep.load({"steps": [{"images": step["images"]} for step in steps]})
     with Pictures(document) as pictures:
         red, blue = models.forecaster.observe(document, models.views(pictures))

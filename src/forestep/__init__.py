@@ -23,13 +23,18 @@ if TYPE_CHECKING:
         Video,
     )
     from forestep.export import to_dot, to_mermaid, to_networkx
+    from forestep.live.events import Event
+    from forestep.live.follower import Follower
     from forestep.report import write_report
+    from forestep.takeaways import write_chapters, write_recipe, write_video
 
 __version__ = "0.1.0"
 __all__ = [
     "Action",
     "Document",
     "Entity",
+    "Event",
+    "Follower",
     "Forecast",
     "ForestepError",
     "ForestepWarning",
@@ -50,14 +55,17 @@ __all__ = [
     "to_dot",
     "to_mermaid",
     "to_networkx",
+    "write_chapters",
+    "write_recipe",
     "write_report",
+    "write_video",
 ]
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, which keeps `forestep --help` quick."""
     if name in __all__:
-        for module in ("document", "export", "api", "report"):
+        for module in ("document", "export", "api", "report", "takeaways", "live.events", "live.follower"):
             if (found := getattr(import_module(f"forestep.{module}"), name, None)) is not None:
                 return found
     raise AttributeError(f"module 'forestep' has no attribute {name!r}")

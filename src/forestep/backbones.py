@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,6 +43,15 @@ _ANY_MODEL_FILES = ["*.json", "*.txt", "model*.safetensors"]
 
 def revision(name: str) -> str | None:
     return PINNED.get(name) or _ON_DEMAND.get(name)
+
+
+@cache
+def identity(name: str) -> str:
+    """Changes when the weights do, for the keys of the feature cache."""
+    if name in PINNED or name in _ON_DEMAND:
+        return f"{name}@{revision(name)}"
+    files = [(str(path.resolve()), path.stat()) for path in sorted(fetch(name).glob("model*.safetensors"))]
+    return str([(path, status.st_size, status.st_mtime_ns) for path, status in files])
 
 
 def fetch(name: str) -> Path:

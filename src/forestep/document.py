@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from forestep.files import write_atomically
-from forestep.provenance import Record, Stamped, clear, is_inferred
+from forestep.provenance import Record, Stamped, clear, is_given, is_inferred
 
 FORMAT_VERSION = 1
 MAX_STEPS = 5_000
@@ -200,6 +200,14 @@ class Step(Stamped):
     @property
     def entities(self) -> list[Entity]:
         return [entity for action in self.actions or [] for entity in action.entities or []]
+
+    @property
+    def _holds_corrections(self) -> bool:
+        """Whether a person has changed or added anything, in a step that a model made."""
+        records: list[Stamped] = [self, *(self.actions or []), *self.entities]
+        is_confirmed = any(is_given(entity, field) for entity in self.entities for field in ("reference", "grounding"))
+        has_additions = bool(self.images) or any(record.model_extra for record in records)
+        return is_confirmed or has_additions or any(is_given(r, field) for r in records for field in r.inferred)
 
     def _essence(self, field: str) -> Any:
         if field == "actions" and self.actions is not None:

@@ -1,10 +1,11 @@
 """The models behind the stages. Each is loaded when it is first needed, so a job pays only for what it uses."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from forestep import backbones
+from forestep.alignment.guesser import Guesser
 from forestep.anticipation.forecaster import Forecaster
 from forestep.anticipation.plan import Anticipator
 from forestep.anticipation.zero_shot_forecaster import ZeroShotForecaster
@@ -12,12 +13,16 @@ from forestep.checkpoints import SHIPPED, Checkpoint, read_checkpoint
 from forestep.document import Document, Reference
 from forestep.errors import ModelError
 from forestep.grounding.finding_it import FindingIt, Settings
-from forestep.grounding.grounder import PATCHES, DefaultGrounder
+from forestep.grounding.grounder import DefaultGrounder
 from forestep.grounding.stage import Grounder
 from forestep.language.encoder import TextEncoder
 from forestep.language.parser import Parser
 from forestep.language.resolver import Resolver
+from forestep.narration.instructions import NarrationFilter
+from forestep.narration.listener import Listener
+from forestep.quality import quality_of
 from forestep.readers.pictures import Pictures
+from forestep.vision.cache import FeatureCache
 from forestep.vision.detector import Detector
 from forestep.vision.matcher import Matcher
 from forestep.vision.views import Views
@@ -30,14 +35,22 @@ _JOBS = {
     "grounding": "grounder",
     "forecaster": "forecaster",
     "zero-shot": "forecaster",
+    "narration": "narration",
+    "guesser": "guesser",
 }
 
 
 class Models:
-    def __init__(self, paths: Sequence[Path] = (), device: str = "auto", features: Path | None = None) -> None:
-        """`paths` are trained models that replace the defaults. Pictures' features are kept in `features`."""
+    def __init__(
+        self,
+        paths: Sequence[Path] = (),
+        device: str = "auto",
+        cache: FeatureCache | None = None,
+        quality: str = "balanced",
+    ) -> None:
+        """`paths` are trained models that replace the defaults."""
         self.device = str(backbones.choose_device(device))
-        self._features = features
+        self.cache, self.quality = cache or FeatureCache(), quality_of(quality)
         self.chosen: dict[str, Checkpoint] = {}
         for path in paths:
             checkpoint = read_checkpoint(path)
@@ -49,8 +62,9 @@ class Models:
             if job in self.chosen:
                 raise ModelError(f"{path}: {self.chosen[job].folder} is already the {job}; give one of them")
             self.chosen[job] = checkpoint
-        self.encoder = cache(lambda name: TextEncoder(name, self.device))
-        self._detector = cache(lambda name: Detector(name, self.device, cache=features))
+        self.has_own_forecaster = "forecaster" in self.chosen
+        self.encoder = lru_cache(lambda name: TextEncoder(name, self.device))
+        self._detector = lru_cache(lambda name: Detector(name, self.device, self.cache, self.quality.detector))
 
     def checkpoint(self, job: str) -> Checkpoint:
         """The chosen model for a job. Each but the grounder has a shipped one to fall back on."""
@@ -62,6 +76,30 @@ class Models:
         """The settings of the resolver or the grounder, where it is one of the paper's."""
         chosen = self.chosen.get(job)
         return Settings(**chosen.description.settings) if chosen and chosen.description.kind != job else None
+
+    @cached_property
+    def why_no_graph(self) -> str | None:
+        """None where its backbones can be had."""
+        checkpoints = [self.checkpoint("parser"), self.checkpoint("resolver")]
+        try:
+            for checkpoint in checkpoints:
+                self.encoder(checkpoint.description.settings.get("backbone", backbones.TEXT_ENCODER))
+        except ModelError as error:
+            return str(error)
+        return None
+
+    @cached_property
+    def listener(self) -> Listener:
+        return Listener(device=self.device, cache=self.cache, precision=self.quality.listener)
+
+    @cached_property
+    def narration(self) -> NarrationFilter:
+        checkpoint = self.checkpoint("narration")
+        return NarrationFilter(checkpoint, self.encoder(checkpoint.description.settings["backbone"]))
+
+    @cached_property
+    def guesser(self) -> Guesser:
+        return Guesser(self.checkpoint("guesser"))
 
     @cached_property
     def parser(self) -> Parser:
@@ -81,20 +119,22 @@ class Models:
 
     @cached_property
     def grounder(self) -> Grounder:
-        return FindingIt(self.chosen["grounder"], self.encoder) if "grounder" in self.chosen else DefaultGrounder()
+        if "grounder" in self.chosen:
+            return FindingIt(self.chosen["grounder"], self.encoder)
+        return DefaultGrounder(self.quality)
 
     @cached_property
     def forecaster(self) -> Anticipator:
         checkpoint = self.checkpoint("forecaster")
         if checkpoint.description.kind == "zero-shot":
-            return ZeroShotForecaster(checkpoint, self.device, self._features)
+            return ZeroShotForecaster(checkpoint, self.device, self.cache)
         return Forecaster.load(checkpoint, self.device)
 
     @cached_property
-    def _matcher(self) -> Matcher:
-        return Matcher(device=self.device, cache=self._features)
+    def matcher(self) -> Matcher:
+        return Matcher(device=self.device, cache=self.cache, precision=self.quality.matcher)
 
     def views(self, pictures: Pictures, settings: Settings | None = None) -> Views:
         """The pictures as one of the paper's models sees them, or else as the default grounder does."""
-        detector, patches = (settings.detector, settings.patches) if settings else (backbones.DETECTOR, PATCHES)
-        return Views(pictures, self._detector(detector), self._matcher, patches)
+        detector = self._detector(settings.detector if settings else backbones.DETECTOR)
+        return Views(pictures, detector, self.matcher, (settings or self.quality).patches)

@@ -3,7 +3,9 @@
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
+from forestep import foresight, timeline
 from forestep.anticipation import known
 from forestep.anticipation.plan import Horizon
 from forestep.document import Document
@@ -11,12 +13,15 @@ from forestep.errors import ForestepWarning
 from forestep.grounding.finding_it import Settings
 from forestep.grounding.stage import ground_document
 from forestep.language.details import add_details
+from forestep.language.inventory import add_states
 from forestep.language.parsing import parse_document
 from forestep.models import Models
 from forestep.progress import Progress, silent
-from forestep.provenance import fill, fingerprint, is_given, needs_work
+from forestep.provenance import clear, fill, fingerprint, is_given, is_inferred, needs_work
 from forestep.readers.pictures import FRAMES_A_STEP, Pictures
 from forestep.vision.views import Views
+
+_MOST_FORECASTS = 100
 
 
 def run(
@@ -25,24 +30,66 @@ def run(
     stages: Collection[str],
     horizon: Horizon | None = None,
     progress: Progress = silent,
+    *,
+    needs_graph: bool = True,
+    each_step: bool = False,
 ) -> None:
-    """Fill `document` in place."""
-    if "ground" in stages:
-        _check_film(document)  # before the slow work
+    """Fill `document` in place. Unless it `needs_graph`, a backbone that cannot be had costs only a warning."""
+    may_look = "ground" in stages
+    has_film = document.video is not None and Path(document.video.path).exists()
+    if may_look or (has_film and timeline.is_unplaced(document, stages)):
+        _check_film(document, check_times=may_look)  # before the slow work
+    if "transcribe" in stages:
+        timeline.find_steps(document, models, progress)
+    timeline.forget_guesses(document)
+    if "align" in stages and has_film:
+        timeline.time_steps(document, models, progress, may_listen="transcribe" in stages)
+    if may_look:
+        _warn_of_untimed(document)
+    if not needs_graph and models.why_no_graph:
+        warnings.warn(f"the forecast comes unparsed: {models.why_no_graph}", ForestepWarning, stacklevel=2)
+        stages = set(stages) - {"parse", "resolve"}
     if "parse" in stages:
         progress("Reading the steps", 0, 1)
         parse_document(document, models.checkpoint("parser").name, lambda: models.parser)
         add_details(document)
         progress("Reading the steps", 1, 1)
     if "resolve" in stages:
-        resolve(document, models, may_look="ground" in stages)
-    if "ground" in stages:
-        with _views(document, models, models.paper_settings("grounder")) as views:
+        resolve(document, models, may_look=may_look)
+        add_states(document)
+    with _views(document, models, models.paper_settings("grounder")) if may_look else nullcontext() as views:
+        if views:
             ground_document(document, models.grounder, views, progress)
-    if "forecast" in stages:
-        progress("Forecasting", 0, 1)
-        _forecast(document, models, horizon or Horizon())
-        progress("Forecasting", 1, 1)
+        if "forecast" in stages and _can_forecast(document, models):
+            progress("Forecasting", 0, 1)
+            _forecast(document, models, horizon or Horizon())
+            understand_forecast(document, models, stages, views)
+            if each_step:
+                _forecast_each_step(document, models, progress)
+            progress("Forecasting", 1, 1)
+
+
+def _can_forecast(document: Document, models: Models) -> bool:
+    """The shipped forecaster would write a recipe for any film at all."""
+    has_no_steps = is_inferred(document, "steps") and not document.steps
+    if not has_no_steps and (document.shows_cooking is not False or models.has_own_forecaster):
+        return True
+    if document.steps:
+        warnings.warn("the film does not look like cooking, so there is no forecast", ForestepWarning, stacklevel=2)
+    if is_inferred(document, "forecast"):
+        clear(document, "forecast")
+    return False
+
+
+def understand_forecast(document: Document, models: Models, stages: Collection[str], views: Views | None) -> None:
+    """A forecast of the recipe's own steps points at them, and one that a person wrote is left as it is."""
+    forecast, stamp = document.forecast, document.inferred.get("forecast")
+    if forecast is None or stamp is None or stamp.by == known.NAME or "parse" not in stages:
+        return
+    foresight.parse_forecast(document, forecast, models)
+    if "resolve" in stages:
+        foresight.resolve_forecast(document, forecast, models)
+        foresight.ground_forecast(document, forecast, views)
 
 
 def _forecast(document: Document, models: Models, horizon: Horizon) -> None:
@@ -54,7 +101,9 @@ def _forecast(document: Document, models: Models, horizon: Horizon) -> None:
             basis = fingerprint(texts, [entity.origins for entity in document.entities], horizon)
             fill(document, "forecast", known.from_recipe(document, horizon), known.NAME, basis)
         return
-    forecaster = models.forecaster
+    forecaster, old = models.forecaster, document.forecast
+    if old and any(step._holds_corrections for step in (*old.steps, *old.alternatives)):
+        return
     # The film is opened only where it is needed, so a forecast from text works without it.
     looked_at = [step for step in document.steps if forecaster.looks_at(step)]
     with _views(document, models, None) if looked_at else nullcontext() as views:
@@ -64,19 +113,33 @@ def _forecast(document: Document, models: Models, horizon: Horizon) -> None:
             fill(document, "forecast", forecaster.forecast(document, views, horizon), forecaster.name, basis)
 
 
-def _check_film(document: Document) -> None:
-    with Pictures(document) as pictures:
-        if document.video and (film := pictures.film):
-            document.video.width, document.video.height, document.video.duration = (
-                film.width,
-                film.height,
-                film.duration,
-            )
-            untimed = sum(not pictures.of(step) for step in document.steps)
-            if untimed:
-                count = f"{untimed} of {len(document.steps)} steps"
-                message = f"{film.path}: {count} have no times, and so get no boxes; subtitles would give them times"
-                warnings.warn(message, ForestepWarning, stacklevel=2)
+def _forecast_each_step(document: Document, models: Models, progress: Progress) -> None:
+    """From the text up to there, and nothing after it."""
+    forecaster, basis = models.forecaster, fingerprint(document.title, document.ingredients)
+    for at, step in enumerate(document.steps[:_MOST_FORECASTS]):
+        basis = fingerprint(basis, step.text)
+        if step.text and at + 1 < len(document.steps) and needs_work(step, "forecast", forecaster.name, basis):
+            progress("Forecasting", at, len(document.steps))
+            so_far = document.model_copy(update={"steps": document.steps[: at + 1]})
+            fill(step, "forecast", forecaster.forecast(so_far, None, Horizon()), forecaster.name, basis)
+
+
+def _check_film(document: Document, *, check_times: bool) -> None:
+    with Pictures(document if check_times else document.model_copy(update={"steps": []})) as pictures:
+        if (video := document.video) and (film := pictures.film):
+            if film.promised:
+                cause = f"it stops at {film.duration:.1f} s of {film.promised:.1f} s; what is whole has been used"
+                warnings.warn(f"{film.path}: the film is cut off: {cause}", ForestepWarning, stacklevel=2)
+            video.duration = film.duration
+            if film.has_picture:
+                video.width, video.height = film.width, film.height
+
+
+def _warn_of_untimed(document: Document) -> None:
+    untimed = sum(s.start is None and s.end is None and not s.images and s.shown is None for s in document.steps)
+    if document.video and untimed:
+        message = f"{document.video.path}: {untimed} of {len(document.steps)} steps have no times, and so get no boxes"
+        warnings.warn(message, ForestepWarning, stacklevel=2)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """How values are put into words for people, in the terminal and in the report."""
 
-from forestep.document import Action
+from forestep.document import Action, Document, Forecast, Step
 
 
 def clock(seconds: float) -> str:
@@ -28,6 +28,26 @@ def action_notes(action: Action) -> list[str]:
         action.until,
     ]
     return [note for note in notes if note]
+
+
+def step_note(step: Step) -> str | None:
+    return "guessed from the pictures" if step.guessed else "not shown in the film" if step.shown is False else None
+
+
+def needs(document: Document, forecast: Forecast) -> list[str]:
+    """For each thing in the forecast's first step that is known from before: what it is, and where it was last seen."""
+    made = {a.id: f"{a.verb}, step {n}" for n, step in enumerate(document.steps, 1) for a in step.actions or []}
+    things = {t.action: t for s in document.steps[-1:] for t in (s.state_after.things if s.state_after else [])}
+    lines = []
+    for entity in (entity for step in forecast.steps[:1] for entity in step.entities):
+        facts = [f"from {made[origin]}" for origin in entity.origins if origin in made]
+        if entity.origin in things and len(parts := things[entity.origin].made_of) > 1:
+            facts.append(f"made of {', '.join(parts)}")
+        if entity.grounding and entity.grounding.visible and entity.grounding.time is not None:
+            facts.append(f"last seen at {clock(entity.grounding.time)}")
+        if facts:
+            lines.append(f"{entity.text or '(it)'}: {'; '.join(facts)}")
+    return list(dict.fromkeys(lines))
 
 
 def plural(count: int, noun: str) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -13,12 +12,13 @@ from forestep.anticipation.prompt import item_name, sentences
 from forestep.anticipation.zero_shot import Settings, ZeroShot
 from forestep.checkpoints import Checkpoint
 from forestep.document import Document, Forecast, Step
+from forestep.vision.cache import FeatureCache
 from forestep.vision.frames import FrameEncoder
 from forestep.vision.views import Views
 
 
 class ZeroShotForecaster:
-    def __init__(self, checkpoint: Checkpoint, device: str, cache: Path | None = None) -> None:
+    def __init__(self, checkpoint: Checkpoint, device: str, cache: FeatureCache | None = None) -> None:
         self.name, self._cache = checkpoint.name, cache
         self.network = ZeroShot(checkpoint.settings(Settings)).eval()
         checkpoint.load_into(self.network)

@@ -1,20 +1,24 @@
 """The command line. Its modules import the rest of the package only inside their commands, to keep --help quick."""
 
+import re
 import sys
+from itertools import pairwise
 from typing import Annotated
 
 import typer
 
 import forestep
-from forestep.cli import commands, evaluate, train, train_anticipation
+from forestep.cli import commands, evaluate, follow, train, train_anticipation
 from forestep.cli.console import complain, plain_warnings
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(commands.analyze)
 app.command()(commands.graph)
 app.command("next")(commands.next_step)
+app.command()(follow.follow)
 app.command()(commands.demo)
 app.command()(commands.download)
+app.command()(commands.cache)
 app.command()(commands.schema)
 app.command("eval")(evaluate.evaluate)
 train.app.command()(train_anticipation.anticipation)
@@ -34,11 +38,19 @@ def _root(
     """Understand how-to video: what was done to what, where it is in the frame, and what comes next."""
 
 
+def _with_ray_address(arguments: list[str]) -> list[str]:
+    """`--ray` may stand alone, which Typer has no way to say."""
+    return [
+        "--ray=local" if word == "--ray" and not re.fullmatch(r"auto|local|\w+://.+|[^/]+:\d+", following) else word
+        for word, following in pairwise([*arguments, ""])
+    ]
+
+
 def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # a terminal may lack a step's characters
     try:
         with plain_warnings():
-            app(prog_name="forestep")
+            app(_with_ray_address(sys.argv[1:]), prog_name="forestep")
     except forestep.ForestepError as error:
         complain("error", str(error))
         raise SystemExit(1) from None

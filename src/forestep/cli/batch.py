@@ -2,33 +2,25 @@
 
 import json
 import sys
-from collections.abc import Collection, Iterator
-from dataclasses import asdict, dataclass, field
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import typer
 
-from forestep import api
-from forestep.anticipation.plan import Horizon
+import forestep
 from forestep.cli import terminal
 from forestep.cli.console import complain, progress_bars
-from forestep.cli.outputs import OutputFolder
+from forestep.cli.outputs import OutputFolder, finished_result
+from forestep.cli.tasks import EXPORTS, Job, Outcome, Task, perform
 from forestep.document import Document
-from forestep.errors import ForestepError, InputError, ModelError
+from forestep.errors import ForestepError, InputError
 from forestep.export import to_dot, to_mermaid
+from forestep.provenance import fingerprint
 from forestep.readers.documents import is_batch, read_batch
-
-
-@dataclass(frozen=True)
-class Job:
-    skip: Collection[api.Stage]
-    style: str  # text, json, dot or mermaid
-    output: Path | None
-    device: str
-    models: list[Path] = field(default_factory=list)
-    horizon: Horizon = field(default_factory=Horizon)
-    steps: Path | None = None
-    report: bool = False
+from forestep.readers.inputs import companions, is_film
+from forestep.readers.pictures import file_signature
 
 
 @dataclass(frozen=True)
@@ -36,72 +28,123 @@ class _Input:
     path: Path
     where: str
     name: str
-    document: Document | InputError
+    source: Path | Document | InputError
+    is_in_folder: bool = False
 
 
 def run_batch(paths: list[Path], job: Job) -> None:
-    if job.steps and len(paths) > 1:
-        raise InputError(f"{job.steps}: --steps describes one film, and {len(paths)} inputs were given")
-    folder = OutputFolder(job.output) if job.output else None
-    failed = False
-    for item in (item for path in paths for item in _read(path, job.steps)):
-        try:
-            _process(item, job, folder)
-        except ModelError:
-            raise  # every other input would fail alike
-        except ForestepError as error:
-            named = str(error).startswith((item.where, str(item.path), str(job.steps)))
-            message = str(error) if named else f"{item.where}: {error}"
-            message = message.replace(f"{item.where}: {item.path.absolute()}: ", f"{item.where}: ")
-            complain("error", message)
-            if job.style == "json":
-                _emit(json.dumps({"error": message}) + "\n")
-            failed = True
-    if failed:
+    if job.steps and (len(paths) > 1 or paths[0].is_dir()):
+        given = f"{len(paths)} inputs were" if len(paths) > 1 else "a folder was"
+        raise InputError(f"{job.steps}: --steps describes one film, and {given} given")
+    if job.exports and not job.output:
+        raise InputError("--export needs -o, to say which folder the files go to")
+    folder, waiting = OutputFolder(job.output) if job.output else None, deque[_Input]()
+
+    def planned() -> Iterator[Task | Outcome]:
+        for item in (item for path in paths for item in _read(path, job)):
+            waiting.append(item)
+            yield _plan(item, job, folder)
+
+    if job.ray:
+        from forestep.cli.cluster import perform_on_ray
+    counts = Counter[str]()
+    for outcome in perform_on_ray(planned(), job.ray, job.request.device) if job.ray else _perform_here(planned()):
+        _report(waiting.popleft(), outcome, job)
+        counts["failed" if outcome.errors else "done before" if outcome.was_done else "analysed"] += 1
+    if any(path.is_dir() for path in paths):
+        complain("films", ", ".join(f"{counts[kind]} {kind}" for kind in ("analysed", "done before", "failed")))
+    if counts["failed"]:
         raise typer.Exit(1)
 
 
-def _read(path: Path, steps: Path | None) -> Iterator[_Input]:
+def _perform_here(tasks: Iterable[Task | Outcome]) -> Iterator[Outcome]:
+    for task in tasks:
+        with progress_bars() as progress:
+            outcome = perform(task, progress) if isinstance(task, Task) else task
+        yield outcome
+
+
+def _read(path: Path, job: Job) -> Iterator[_Input]:
     try:
-        if not is_batch(path) or steps:
-            yield _Input(path, str(path), path.stem, api.load(path, steps=steps))
-            return
-        is_empty = True
-        for where, found in read_batch(path):
-            is_empty = False
-            has_id = isinstance(found, Document) and found.id is not None
-            name = str(found.id) if has_id and isinstance(found, Document) else f"{path.stem}-{where.rsplit(':')[-1]}"
-            yield _Input(path, where, name, found)
-        if is_empty:
-            raise InputError(f"{path}: the file is empty")
+        if path.is_dir():
+            yield from _films_in(path)
+        elif is_batch(path) and not job.steps:
+            yield from _lines_of(path)
+        else:
+            yield _Input(path, str(path), path.stem, path)
     except InputError as error:
         yield _Input(path, str(path), path.stem, error)
 
 
-def _process(item: _Input, job: Job, folder: OutputFolder | None) -> None:
-    if isinstance(item.document, InputError):
-        raise item.document
-    target = folder and folder.claim(item.name, [item.path, *([job.steps] if job.steps else [])])
-    written = []
-    with progress_bars() as progress:
-        document = api.analyze(
-            item.document, skip=job.skip, model=job.models, device=job.device, progress=progress, **asdict(job.horizon)
-        )
-        if target:
-            from forestep.report.page import render_report
-
-            progress("Writing", 0, 1)
-            report = render_report(document, with_pictures="ground" not in job.skip) if job.report else None
-            written = target.write(document, report)
-    if job.style == "text":
-        terminal.show(document, graph=job.report or "forecast" in job.skip, forecast="forecast" not in job.skip)
-    else:
-        _emit({"json": lambda d: d.to_json() + "\n", "dot": to_dot, "mermaid": to_mermaid}[job.style](document))
-    if written:
-        complain("wrote", ", ".join(map(str, written)))
+def _films_in(folder: Path) -> Iterator[_Input]:
+    films = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if is_film(path) and not path.is_dir() and not path.name.endswith(EXPORTS["video"])
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+    if not films:
+        raise InputError(f"{folder}: the folder holds no films")
+    for film in films:
+        yield _Input(film, str(film), "-".join(film.relative_to(folder).with_suffix("").parts), film, True)
 
 
-def _emit(text: str) -> None:
+def _lines_of(path: Path) -> Iterator[_Input]:
+    is_empty = True
+    for where, found in read_batch(path):
+        is_empty = False
+        has_id = isinstance(found, Document) and found.id is not None
+        name = str(found.id) if has_id and isinstance(found, Document) else f"{path.stem}-{where.rsplit(':')[-1]}"
+        yield _Input(path, where, name, found)
+    if is_empty:
+        raise InputError(f"{path}: the file is empty")
+
+
+def _plan(item: _Input, job: Job, folder: OutputFolder | None) -> Task | Outcome:
+    """An outcome, where there is nothing to do or nothing can be done."""
+    try:
+        if isinstance(item.source, InputError):
+            raise item.source
+        if folder is None:
+            return Task(item.source, job, None, item.is_in_folder)
+        path, inputs = folder.path_for(item.name), [item.path, *([job.steps] if job.steps else [])]
+        order = _order(item.path, job) if item.is_in_folder else None
+        if order and (document := finished_result(path, item.path, order)):
+            return Outcome(document, was_done=True)
+        return Task(item.source, job, replace(folder.claim(path, inputs), order=order), item.is_in_folder)
+    except ForestepError as error:
+        return Outcome(errors=[str(error)])
+
+
+def _order(film: Path, job: Job) -> str:
+    """A fingerprint of all that a film's result depends on."""
+    files = [file_signature(file) for file in (film, *companions(film))]
+    models = [path.stat().st_mtime_ns for path in job.request.models if path.exists()]
+    return fingerprint(files, replace(job.request, device=""), models, job.exports, job.report, forestep.__version__)
+
+
+def _report(item: _Input, outcome: Outcome, job: Job) -> None:
+    for warning in outcome.warnings:
+        complain("warning", warning)
+    for error in outcome.errors:
+        named = error.startswith((item.where, str(item.path), str(job.steps)))
+        message = error if named else f"{item.where}: {error}"
+        message = message.replace(f"{item.where}: {item.path.absolute()}: ", f"{item.where}: ")
+        complain("error", message)
+        if job.style == "json":
+            emit(json.dumps({"error": message}) + "\n")
+    if (document := outcome.document) is None:
+        return
+    if job.style != "text":
+        emit({"json": lambda d: d.to_json() + "\n", "dot": to_dot, "mermaid": to_mermaid}[job.style](document))
+    elif not (item.is_in_folder and job.output):
+        has_forecast = "forecast" not in job.request.skip
+        terminal.show(document, graph=job.report or not has_forecast, forecast=has_forecast)
+    if outcome.written:
+        complain("wrote", ", ".join(map(str, outcome.written)))
+
+
+def emit(text: str) -> None:
     """As UTF-8, whatever the terminal's encoding."""
     sys.stdout.buffer.write(text.encode())
     sys.stdout.buffer.flush()

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from forestep.cli.console import complain
-from forestep.cli.options import Ahead, Device, Json, Model, Output, Stage, UntilDone
+from forestep.cli.options import Ahead, Device, Json, Level, Model, Output, Quality, Stage, UntilDone
 from forestep.errors import InputError
 
 DEMO = Path(__file__).parent.parent / "demo" / "kitchen.json"
@@ -23,31 +23,43 @@ class Format(StrEnum):
     mermaid = "mermaid"
 
 
+class Export(StrEnum):
+    recipe = "recipe"
+    chapters = "chapters"
+    video = "video"
+
+
 def analyze(
-    inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT...", help=f"Films with subtitles beside them. {_TEXTS}")
-    ],
+    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help=f"Films, or folders of them. {_TEXTS}")],
     steps: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The film's timed steps, in place of those beside it.")
+        Path | None, typer.Option(metavar="FILE", help="The film's steps: a recipe, subtitles or a document.")
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write JSON and an HTML report to this folder.")
     ] = None,
     as_json: Json = False,
+    export: Annotated[list[Export] | None, typer.Option(help="Write this too, with -o. Repeatable.")] = None,
     skip: Annotated[list[Stage] | None, typer.Option(help="Leave a stage out. Repeatable.")] = None,
+    quality: Quality = Level.balanced,
     ahead: Ahead = 1,
     until_done: UntilDone = False,
+    each_step: Annotated[bool, typer.Option("--each-step", help="Forecast after every step too.")] = False,
     model: Model = None,
     device: Device = "auto",
+    ray: Annotated[
+        str | None, typer.Option(metavar="[ADDRESS]", help="Share the work out on Ray: a cluster's, or a local one.")
+    ] = None,
 ) -> None:
-    """Build the action graph, box each thing, and forecast."""
+    """Find the steps, build the action graph, box each thing, and forecast."""
     from forestep.anticipation.plan import Horizon
-    from forestep.cli.batch import Job, run_batch
+    from forestep.cli.batch import run_batch
+    from forestep.cli.tasks import Job
+    from forestep.request import Request
 
-    skipped = [stage.value for stage in skip or []]
-    style = "json" if as_json else "text"
-    job = Job(skipped, style, output, device, model or [], Horizon(ahead, until_done), steps, report=True)  # type: ignore[arg-type]
-    run_batch(inputs, job)
+    skipped, exports = (tuple(sorted({choice.value for choice in chosen or []})) for chosen in (skip, export))
+    horizon, each_step = Horizon(ahead, until_done), each_step or "video" in exports
+    request = Request(skipped, horizon, tuple(model or ()), device, quality.value, each_step=each_step)
+    run_batch(inputs, Job(request, "json" if as_json else "text", output, steps, True, exports, ray))
 
 
 def graph(
@@ -61,11 +73,14 @@ def graph(
     device: Device = "auto",
 ) -> None:
     """Find actions, entities and references in text."""
-    from forestep.cli.batch import Job, run_batch
+    from forestep.cli.batch import run_batch
+    from forestep.cli.tasks import Job
+    from forestep.request import NOT_IN_GRAPH, Request
 
     if as_json and style != Format.text:
         raise typer.BadParameter("give either --json or --format")
-    run_batch(inputs, Job(("ground", "forecast"), "json" if as_json else style.value, output, device, model or []))
+    request = Request(NOT_IN_GRAPH, models=tuple(model or ()), device=device)
+    run_batch(inputs, Job(request, "json" if as_json else style.value, output))
 
 
 def next_step(
@@ -83,14 +98,12 @@ def next_step(
 ) -> None:
     """Forecast what follows the steps given."""
     from forestep.anticipation.plan import Horizon
-    from forestep.cli.batch import Job, run_batch
+    from forestep.cli.batch import run_batch
+    from forestep.cli.tasks import Job
+    from forestep.request import Request
 
     horizon = Horizon(ahead, until_done, None if done is None else _step_numbers(done))
-    style = "json" if as_json else "text"
-    job = Job(
-        ["parse", "resolve", "ground"] if done is None else ["ground"], style, output, device, model or [], horizon
-    )
-    run_batch(inputs, job)
+    run_batch(inputs, Job(Request.for_next(horizon, model or (), device), "json" if as_json else "text", output))
 
 
 def _step_numbers(text: str) -> tuple[int, ...]:
@@ -117,12 +130,23 @@ def demo(
 
 
 def download() -> None:
-    """Fetch the pretrained backbones for offline use (1.5 GB)."""
+    """Fetch the pretrained backbones for offline use (1.8 GB)."""
     from forestep import backbones
 
     for name, revision in backbones.PINNED.items():
         backbones.fetch(name)
         complain("ready", f"{name} at {revision[:8]}")
+
+
+def cache(clear: Annotated[bool, typer.Option("--clear", help="Delete all that it holds.")] = False) -> None:
+    """Show where the feature cache is and how large, or clear it."""
+    from forestep import storage
+
+    folder = storage.cache_folder()
+    if clear:
+        storage.prune(folder, -1)
+    used = sum(size for _, size, _ in storage.entries(folder))
+    typer.echo(f"{folder}: {used / 10**6:,.0f} MB of at most {storage.cache_limit() // 10**6:,}")
 
 
 def schema() -> None:

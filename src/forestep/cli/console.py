@@ -8,6 +8,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 from forestep.errors import ForestepWarning
 from forestep.progress import Progress
@@ -33,7 +34,9 @@ def plain_warnings() -> Iterator[None]:
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     with warnings.catch_warnings(action="ignore"):
         warnings.simplefilter("always", ForestepWarning)
-        warnings.showwarning = lambda message, *_, **__: complain("warning", str(message))
+        # Only a repeat of the last one is left out.
+        once = lru_cache(1)(lambda text: complain("warning", text))
+        warnings.showwarning = lambda message, *_, **__: once(str(message))
         yield
 
 

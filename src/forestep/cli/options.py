@@ -8,12 +8,21 @@ import typer
 
 
 class Stage(StrEnum):
+    transcribe = "transcribe"
+    align = "align"
     parse = "parse"
     resolve = "resolve"
     ground = "ground"
     forecast = "forecast"
 
 
+class Level(StrEnum):
+    fast = "fast"
+    balanced = "balanced"
+    best = "best"
+
+
+Quality = Annotated[Level, typer.Option(help="How much time to spend on pictures and sound.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document a line, and nothing else.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write the results to this folder.")]
 Device = Annotated[str, typer.Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")]

@@ -8,7 +8,6 @@ from pathlib import Path, PurePath
 
 from forestep.document import Document, with_paths
 from forestep.errors import ForestepWarning, InputError, OutputError, one_line
-from forestep.files import write_atomically
 from forestep.provenance import Stamp, fingerprint
 from forestep.readers.documents import read_document
 
@@ -20,17 +19,32 @@ _SEAL = "result"
 class Target:
     path: Path
     source: str | None  # a fingerprint of the input's name; None where the file will hold a person's work
+    order: str | None = None  # a fingerprint of the input's content and the options, for a later run to skip it by
 
-    def write(self, document: Document, report: str | None) -> list[Path]:
-        """The report is made before anything is written, so an unreadable picture leaves no half of a result."""
+    def write(self, document: Document) -> None:
         stamps = {field: stamp for field, stamp in document.inferred.items() if field != _SEAL}
         if self.source:
-            stamps[_SEAL] = Stamp(by="forestep", value=_contents(document), basis=self.source)
+            seal = {"by": "forestep", "value": _contents(document), "basis": self.source, "order": self.order}
+            stamps[_SEAL] = Stamp.model_validate({key: value for key, value in seal.items() if value})
         document.model_copy(update={"inferred": stamps}).save(self.path)
-        if report is None:
-            return [self.path]
-        write_atomically(self.path.with_suffix(".html"), report)
-        return [self.path, self.path.with_suffix(".html")]
+
+
+def finished_result(path: Path, film: Path, order: str) -> Document | None:
+    """The film's result, if it was made with the same order, or a person has since worked on it."""
+    try:
+        document = read_document(path)
+    except InputError:
+        return None
+    seal = document.inferred.pop(_SEAL, None)
+    if seal is None or seal.basis != _name(film):
+        is_this_films = document.video is not None and Path(document.video.path).resolve() == film.resolve()
+        return document if seal is None and is_this_films else None
+    is_current = (seal.model_extra or {}).get("order") == order
+    return document if is_current or seal.value != _contents(document) else None
+
+
+def _name(path: Path) -> str:
+    return fingerprint(path.parent.resolve().name, path.name)
 
 
 class OutputFolder:
@@ -40,17 +54,20 @@ class OutputFolder:
         self._folder = folder
         self._used: set[str] = set()
 
-    def claim(self, name: str, inputs: list[Path]) -> Target:
-        """The path for a result, asked for before the work is done. An earlier result there may be replaced, but a
-        person's file or corrections may not, unless that file is what is being read."""
+    def path_for(self, name: str) -> Path:
+        """No two of one run are the same."""
         stem = base = re.sub(r"[^\w .()+-]+", "-", name).strip(" .")[:60] or "document"
         copies = 1
         while stem.lower() in self._used:
             copies += 1
             stem = f"{base}-{copies}"
         self._used.add(stem.lower())
-        path = self._folder / f"{stem}.json"
-        source = fingerprint(inputs[0].parent.resolve().name, inputs[0].name)
+        return self._folder / f"{stem}.json"
+
+    def claim(self, path: Path, inputs: list[Path]) -> Target:
+        """Asked for before the work is done. An earlier result there may be replaced, but a person's file or
+        corrections may not, unless that file is what is being read."""
+        source = _name(inputs[0])
         try:
             if not path.exists():
                 return Target(path, source)

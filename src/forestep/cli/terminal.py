@@ -7,7 +7,7 @@ from rich.text import Text
 from forestep.cli.console import printable
 from forestep.document import Document, Entity, Forecast, Step
 from forestep.language.measures import names_a_thing
-from forestep.wording import action_label, action_notes, clock
+from forestep.wording import action_label, action_notes, clock, needs, step_note
 
 
 def show(document: Document, *, graph: bool, forecast: bool) -> None:
@@ -25,15 +25,22 @@ def show(document: Document, *, graph: bool, forecast: bool) -> None:
     places = {a.id: f"{a.verb} ({n})" for n, step in enumerate(document.steps, 1) for a in step.actions or []}
     for number, step in enumerate(document.steps if graph else [], 1):
         time = "" if step.start is None else f"  {clock(step.start)}"
-        line(0, (f"{number:>3}. ", "dim"), (step.text or "(no words)", ""), (time, "dim"))
+        mark = f"  ({note})" if (note := step_note(step)) else ""
+        line(0, (f"{number:>3}. ", "dim"), (step.text or "(no words)", ""), (time, "dim"), (mark, "yellow"))
         for action in step.actions or []:
             things = [_entity(e, places) for e in action.entities or [] if names_a_thing(e) or e.origins]
             listed = [part for thing in things for part in ((", ", ""), *thing)][1:]
             notes = "".join(f" · {note}" for note in action_notes(action))
             line(7, (action_label(action) + " ", "bold"), *listed, (notes, "yellow"))
     if forecast and document.forecast:
-        for parts in _forecast(document.forecast):
+        first, *rest = _forecast(document.forecast)
+        line(0, *first)
+        for need in needs(document, document.forecast):
+            line(6, (need, "cyan"))
+        for parts in rest:
             line(0, *parts)
+    elif not document.steps and document.video:
+        line(0, ("No steps were found in this film.", "yellow"))
 
 
 def _entity(entity: Entity, places: dict[int, str]) -> list[tuple[str, str]]:

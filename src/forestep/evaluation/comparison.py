@@ -11,6 +11,7 @@ from forestep.evaluation.figures import Figure, Tally, percentage
 from forestep.models import Models
 from forestep.progress import Progress
 from forestep.readers.datasets import read_dataset
+from forestep.vision.cache import FeatureCache
 
 
 def compare(
@@ -25,7 +26,7 @@ def compare(
     rows: dict[str, list[Tally]] = {}
     for path in (None, *trained):
         name = str(path or "default")
-        models = Models([path] if path else [], device, cache)
+        models = Models([path] if path else [], device, FeatureCache(cache))
         if path and job not in models.chosen:
             raise ModelError(f"{path}: this model is not a {job}")
         for used in {job, "resolver"} - ({"grounder"} if path is None else set()):

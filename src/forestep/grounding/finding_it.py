@@ -1,6 +1,6 @@
 """The paper's networks together, as one trained model that the pipeline can use in place of its defaults."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -12,6 +12,7 @@ from forestep.document import Document, Grounding, Reference
 from forestep.grounding.clip import PROPOSALS_A_FRAME, Clip, clip_of, propose
 from forestep.grounding.label_free import LabelFree
 from forestep.grounding.pointer import Edges, PointerNetwork
+from forestep.grounding.queries import Query
 from forestep.grounding.ra_mil import RaMil
 from forestep.grounding.word_embedding import ENCODER, WordEmbedding
 from forestep.language.encoder import TextEncoder
@@ -96,7 +97,7 @@ class FindingIt:
         found = self._networks.resolve(clip, [is_given(entity, "reference") for entity in document.entities])
         return [Reference(action=None if at is None else actions[at].id, score=round(p, 3)) for at, p in found]
 
-    def ground(self, document: Document, step: int, views: Views) -> list[Grounding]:
+    def ground(self, document: Document, step: int, queries: Sequence[Query], views: Views) -> list[Grounding]:
         proposals = propose(views, document.steps[step], self.settings.proposals)
         so_far = Document.model_construct(steps=document.steps[: step + 1])
         clip = replace(clip_of(so_far, None), proposals={step: proposals})

@@ -12,8 +12,9 @@ from torch.nn import functional
 
 from forestep.document import Document, Grounding
 from forestep.grounding.clip import grounding_at
-from forestep.grounding.queries import Query, materials_of, queries_for
+from forestep.grounding.queries import Query, materials_of, walk
 from forestep.grounding.visibility import Cues, chance_visible
+from forestep.quality import Quality
 from forestep.readers.pictures import Shot
 from forestep.vision.boxes import area, intersection, iou
 from forestep.vision.detector import Detector, Regions
@@ -38,11 +39,10 @@ UNNAMED = Weights(topic=0.5, size=0.4, centre=4, hand=0.2, vessel=0.3, memory=2)
 EQUIPMENT = Weights(topic=0, size=0.2, centre=3, hand=0.1, vessel=0, memory=1)
 
 _BACKDROPS = ["person", "hand", "face", "shirt", "apron", "dress", "spatula", "stove", "countertop", "table"]
-# The detector's own budget. It finds small things better than a coarser view, at nearly twice the time.
-PATCHES = 576
+_TRADES = ["food", "hardware", "material", "equipment"]
 # An entity leaves its step's clearest picture only for one where it scores this much higher.
 _LOYALTY = 0.8
-# The matcher is given this many steps' words at a time.
+# The models are given this many steps' words at a time.
 _READ_AHEAD = 30
 
 
@@ -54,42 +54,64 @@ class Sighting:
 
 
 class DefaultGrounder:
-    name = "grounder-1"
+    def __init__(self, quality: Quality) -> None:
+        self.name = "grounder-1" + ("" if quality.level == "best" else f"-{quality.level}")
+        self._frames = quality.frames
 
-    def ground(self, document: Document, step: int, views: Views) -> list[Grounding]:
-        queries = queries_for(document, step)
-        if not views.matcher.knows(_words(document, step, queries)):
-            coming = [k for k in range(step, len(document.steps))[:_READ_AHEAD] if views.pictures.of(document.steps[k])]
-            views.matcher.texts([text for k in coming for text in _words(document, k, queries_for(document, k))])
-        return [
-            grounding_at(seen.shot, seen.box, chance_visible(seen.cues, query.group) if query.is_thing else 0)
-            for query, seen in zip(queries, self.sight(document, step, queries, views), strict=True)
-        ]
+    def ground(self, document: Document, step: int, queries: Sequence[Query], views: Views) -> list[Grounding]:
+        if not views.matcher.knows(_words(document.steps[step].text, queries)):
+            _read_ahead(document, step, views)
+        found: list[Grounding] = []
+        own = document.steps[step]
+        for shots in views.ever_more(own, self._frames) if self._frames else [views.pictures.of(own)]:
+            found = _groundings(queries, sight(document, own.text, queries, views, shots))
+            if all(grounding.visible for query, grounding in zip(queries, found, strict=True) if query.is_thing):
+                break
+        return found
 
-    def sight(self, document: Document, step: int, queries: Sequence[Query], views: Views) -> list[Sighting]:
-        """Each query's best box in the step's pictures, with the cues to whether it is really there."""
-        shots, detector = views.pictures.of(document.steps[step]), views.detector
-        topic = _topic(detector, materials_of(document))
-        targets = [_target(detector, query, topic) for query in queries]
-        memories = [_memory(document, query, views) for query in queries]
-        peaks, boxes, likeness = (torch.zeros(len(queries), len(shots), *shape) for shape in ((), (4,), ()))
-        for column, shot in enumerate(shots):
-            scene = _Scene(views.regions(shot), detector, topic)
-            for row, (query, target, memory) in enumerate(zip(queries, targets, memories, strict=True)):
-                scores = scene.score(query, target, memory)
-                best = scene.vote(scores)
-                peaks[row, column], boxes[row, column] = scores.max(), scene.regions.boxes[best]
-                likeness[row, column] = scene.regions.logits(target[None])[0, best]
-        things = torch.tensor([query.is_thing for query in queries])
-        key = int(peaks[things].sum(0).argmax())
-        peaks[:, key] += _LOYALTY
-        sightings = []
-        for row, (query, column) in enumerate(zip(queries, peaks.argmax(1).tolist(), strict=True)):
-            matches = [0.0, 0.0]
-            if query.is_thing:
-                matches = (views.matcher.texts(_words(document, step, [query])) @ views.gist(shots[column])).tolist()
-            sightings.append(Sighting(shots[column], boxes[row, column], Cues(float(likeness[row, column]), *matches)))
-        return sightings
+
+def look_for(document: Document, queries: Sequence[Query], views: Views, shot: Shot) -> list[Grounding]:
+    """Boxes for things that a step still to come will need, and so are judged by their names alone."""
+    if not queries:
+        return []
+    _looks(views.detector, [*_names(queries), *materials_of(document), *_BACKDROPS, *_TRADES])
+    views.matcher.texts([query.description for query in queries])
+    return _groundings(queries, sight(document, None, queries, views, [shot]))
+
+
+def _groundings(queries: Sequence[Query], sightings: Sequence[Sighting]) -> list[Grounding]:
+    return [
+        grounding_at(seen.shot, seen.box, chance_visible(seen.cues, query.group) if query.is_thing else 0)
+        for query, seen in zip(queries, sightings, strict=True)
+    ]
+
+
+def sight(
+    document: Document, sentence: str | None, queries: Sequence[Query], views: Views, shots: Sequence[Shot]
+) -> list[Sighting]:
+    """Each query's best box in those pictures, with the cues to whether it is really there."""
+    detector = views.detector
+    topic = _topic(detector, materials_of(document))
+    targets = [_target(detector, query, topic) for query in queries]
+    memories = [_memory(document, query, views) for query in queries]
+    peaks, boxes, likeness = (torch.zeros(len(queries), len(shots), *shape) for shape in ((), (4,), ()))
+    for column, regions in enumerate(views.all_regions(shots)):
+        scene = _Scene(regions, detector, topic)
+        for row, (query, target, memory) in enumerate(zip(queries, targets, memories, strict=True)):
+            scores = scene.score(query, target, memory)
+            best = scene.vote(scores)
+            peaks[row, column], boxes[row, column] = scores.max(), scene.regions.boxes[best]
+            likeness[row, column] = scene.regions.logits(target[None])[0, best]
+    things = torch.tensor([query.is_thing for query in queries])
+    key = int(peaks[things].sum(0).argmax())
+    peaks[:, key] += _LOYALTY
+    sightings = []
+    for row, (query, column) in enumerate(zip(queries, peaks.argmax(1).tolist(), strict=True)):
+        matches = [0.0, 0.0]
+        if query.is_thing:
+            matches = (views.matcher.texts(_words(sentence, [query])) @ views.gist(shots[column])).tolist()
+        sightings.append(Sighting(shots[column], boxes[row, column], Cues(float(likeness[row, column]), *matches)))
+    return sightings
 
 
 class _Scene:
@@ -129,9 +151,21 @@ class _Scene:
         return int((self._agreement @ belief * belief**0.15).argmax())
 
 
-def _words(document: Document, step: int, queries: Sequence[Query]) -> list[str]:
+def _read_ahead(document: Document, step: int, views: Views) -> None:
+    """Both models read many texts at once far sooner than one by one."""
+    coming = [k for k in range(step, len(document.steps))[:_READ_AHEAD] if views.pictures.of(document.steps[k])]
+    asked = {k: queries for k, queries in zip(range(coming[-1] + 1), walk(document), strict=False) if k in coming}
+    views.matcher.texts([text for k, queries in asked.items() for text in _words(document.steps[k].text, queries)])
+    names = [name for queries in asked.values() for name in _names(queries)]
+    _looks(views.detector, [*names, *materials_of(document), *_BACKDROPS, *_TRADES])
+
+
+def _names(queries: Sequence[Query]) -> list[str]:
+    return [name for q in queries for name in (q.name, q.vessel, *q.subject, *q.parts) if name]
+
+
+def _words(sentence: str | None, queries: Sequence[Query]) -> list[str]:
     """What the matcher is asked about each thing: the step's sentence, and then the thing alone."""
-    sentence = document.steps[step].text
     return [text for q in queries if q.is_thing for text in (sentence or q.description, q.description)]
 
 
@@ -153,7 +187,7 @@ def _topic(detector: Detector, materials: Sequence[str]) -> Tensor:
     if not materials:
         return _blend(detector, ["an object"])
     topic = _blend(detector, materials)
-    food, *others = _looks(detector, ["food", "hardware", "material", "equipment"])
+    food, *others = _looks(detector, _TRADES)
     is_recipe = all(topic @ food > topic @ other for other in others)
     return functional.normalize(topic + food, dim=0) if is_recipe else topic
 

@@ -1,6 +1,7 @@
 """What to look for: each entity of a step, as the graph describes it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -44,23 +45,30 @@ def materials_of(document: Document) -> list[str]:
 
 def queries_for(document: Document, step: int) -> list[Query]:
     """One for each of the step's entities. The steps before it must be resolved and grounded."""
+    return next(islice(walk(document), step, None))
+
+
+def walk(document: Document) -> Iterator[list[Query]]:
+    """Each step's queries in turn. A step's boxes are read only when the next is asked for, so it can be grounded."""
     results: tuple[Result, ...] = ()
     position_of: dict[int, int] = {}
     sightings: list[tuple[int, Grounding] | None] = []  # for each action, of its result
-    queries = []
-    for number, earlier in enumerate(document.steps[: step + 1]):
-        for action in earlier.actions or []:
+    for number, step in enumerate(document.steps):
+        queries, sourced = [], []
+        for action in step.actions or []:
             node, entities = Node.of(action, number), action.entities or []
             origins = [[position_of[origin] for origin in entity.origins] for entity in entities]
             position_of[action.id] = len(results)
             results = after(results, node, origins)
             inherited = [sightings[sources[0]] if sources else None for sources in origins]
-            if number == step:
-                for entity, mention, sources, seen in zip(entities, node.mentions, origins, inherited, strict=True):
-                    queries.append(_query(entity, mention, [results[source] for source in sources], results[-1], seen))
-            seen_now = [(number, e.grounding) for e in _by_standing(entities) if e.grounding and e.grounding.visible]
-            sightings.append(next(iter(seen_now if number < step else []), None) or next(filter(None, inherited), None))
-    return queries
+            for entity, mention, sources, seen in zip(entities, node.mentions, origins, inherited, strict=True):
+                queries.append(_query(entity, mention, [results[source] for source in sources], results[-1], seen))
+            sightings.append(next(filter(None, inherited), None))
+            sourced.append((len(sightings) - 1, entities, [sources[0] for sources in origins if sources]))
+        yield queries
+        for position, entities, firsts in sourced:
+            own = [(number, e.grounding) for e in _by_standing(entities) if e.grounding and e.grounding.visible]
+            sightings[position] = next(filter(None, [*own, *(sightings[first] for first in firsts)]), None)
 
 
 def _by_standing(entities: list[Entity]) -> list[Entity]:

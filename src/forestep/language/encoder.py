@@ -1,30 +1,43 @@
 """The text backbone: frozen, with low-rank adapters that only the parser switches on."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from forestep import backbones
+from forestep.inference.bert import Bert, is_plain_bert
+from forestep.inference.weights import Weights
 
 MAX_PIECES_A_WORD = 5
+
+
+class _AnyEncoder:
+    """A backbone of another design than BERT's, run by transformers."""
+
+    def __init__(self, weights: Weights, device: torch.device) -> None:
+        from transformers import AutoModel
+
+        self._model = backbones.load(AutoModel, weights.name).to(device).eval().requires_grad_(False)
+        self.linear_layers = [layer for layer in self._model.encoder.modules() if isinstance(layer, nn.Linear)]
+
+    def __call__(self, ids: Tensor, mask: Tensor) -> Tensor:
+        return self._model(input_ids=ids, attention_mask=mask).last_hidden_state
 
 
 class TextEncoder:
     """A sentence-embedding model, for phrases as a whole."""
 
     def __init__(self, name: str = backbones.TEXT_ENCODER, device: str = "cpu") -> None:
-        from transformers import AutoModel
-
         self.name = name
         self.device = backbones.choose_device(device)
-        self.model: Any = backbones.load(AutoModel, name).to(self.device).eval().requires_grad_(False)
-        self.width: int = self.model.config.hidden_size
+        weights = Weights(name)
+        self.model = (Bert if is_plain_bert(weights.settings) else _AnyEncoder)(weights, self.device)
+        self.width: int = weights.settings["hidden_size"]
         self._tokenizer = backbones.load_tokenizer(name)
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(self.model.config.max_position_embeddings)
+        self._tokenizer.enable_truncation(weights.settings["max_position_embeddings"])
         self._known: dict[str, Tensor] = {}
 
     def vocabulary(self) -> list[str]:
@@ -58,7 +71,7 @@ class TextEncoder:
         for start in range(0, len(missing), 48):
             batch = missing[start : start + 48]
             ids, mask, _ = self.pieces([text.split()[:48] or ["it"] for text in batch])
-            hidden = self.model(input_ids=ids, attention_mask=mask).last_hidden_state
+            hidden = self.model(ids, mask)
             vectors = functional.normalize((hidden * mask[..., None]).sum(1), dim=-1).cpu()
             self._known.update(zip(batch, vectors, strict=True))
         return torch.stack([self._known[text] for text in texts]) if texts else torch.zeros(0, self.width)
@@ -70,7 +83,7 @@ class Adapted(nn.Module):
     def __init__(self, encoder: TextEncoder, rank: int) -> None:
         super().__init__()
         self._encoder = encoder
-        self._layers = [layer for layer in encoder.model.encoder.modules() if isinstance(layer, nn.Linear)]
+        self._layers = encoder.model.linear_layers
         self.down = nn.ModuleList(nn.Linear(layer.in_features, rank, bias=False) for layer in self._layers)
         self.up = nn.ParameterList(torch.zeros(layer.out_features, rank) for layer in self._layers)
 
@@ -86,7 +99,7 @@ class Adapted(nn.Module):
             for layer, down, up in zip(self._layers, self.down, self.up, strict=True)
         ]
         try:
-            return pooling @ self._encoder.model(input_ids=ids, attention_mask=mask).last_hidden_state
+            return pooling @ self._encoder.model(ids, mask)
         finally:
             for hook in hooks:
                 hook.remove()

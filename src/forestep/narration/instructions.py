@@ -31,7 +31,7 @@ class Instruction:
 
 class NarrationFilter:
     def __init__(self, checkpoint: Checkpoint, encoder: TextEncoder) -> None:
-        self.name = checkpoint.name
+        self.name, self.encoder = checkpoint.name, encoder
         settings = checkpoint.settings(Settings)
         self._verbs = frozenset(settings.verbs)
         self._tagger = NarrationTagger(encoder, settings).eval()

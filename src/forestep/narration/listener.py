@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -10,9 +10,12 @@ from torch import Tensor
 
 from forestep import backbones
 from forestep.document import Narration, SpokenWord
+from forestep.inference.arithmetic import Arithmetic
 from forestep.progress import Progress
+from forestep.quality import Precision
 from forestep.readers.audio import RATE, TICK, Passage, passages
 from forestep.readers.video import Film
+from forestep.vision.cache import FeatureCache, Features
 
 # A passage is not speech where Whisper gives this much to its "no speech" mark,
 _NO_SPEECH = 0.6
@@ -25,14 +28,22 @@ _LONGEST_WORD = 1.0
 
 
 class Listener:
-    def __init__(self, name: str = backbones.LISTENER, device: str = "cpu") -> None:
+    def __init__(
+        self,
+        name: str = backbones.LISTENER,
+        device: str = "cpu",
+        cache: FeatureCache | None = None,
+        precision: Precision = "full",
+    ) -> None:
         self.name, self.device = name, backbones.choose_device(device)
+        self._arithmetic, self._cache = Arithmetic.choose(self.device, precision), cache or FeatureCache()
 
     @cached_property
     def _model(self) -> Any:
         from transformers import WhisperForConditionalGeneration
 
-        return backbones.load(WhisperForConditionalGeneration, self.name).to(self.device).eval()
+        model = backbones.load(WhisperForConditionalGeneration, self.name, dtype=self._arithmetic.dtype)
+        return model.to(self.device).eval()
 
     @cached_property
     def _spectrogram(self) -> Any:
@@ -50,18 +61,21 @@ class Listener:
         languages = Counter[str]()
         for passage in passages(film):
             progress("Listening", int(passage.times[0]), int(film.duration))
-            language, heard = self._hear(passage)
-            languages[language] += len(heard)
+            identity = f"{backbones.identity(self.name)} {self._arithmetic}"
+            found = self._cache.get(identity, passage.samples.tobytes(), partial(self._hear, passage))
+            heard = self._words(found["tokens"], found["times"].tolist(), passage)
+            languages[bytes(found["language"].tolist()).decode()] += len(heard)
             words += heard
         return Narration(words=words, language=languages.most_common(1)[0][0]) if words else Narration(words=[])
 
     @torch.no_grad()
-    def _hear(self, passage: Passage) -> tuple[str, list[SpokenWord]]:
+    def _hear(self, passage: Passage) -> Features:
         inputs = self._spectrogram(passage.samples, sampling_rate=RATE, return_tensors="pt", return_attention_mask=True)
-        encoded = self._model.model.encoder(inputs.input_features.to(self.device))
+        encoded = self._model.model.encoder(self._arithmetic.cast(inputs.input_features))
         language, no_speech = self._identify(encoded)
+        nothing = {"language": torch.tensor([*language.encode()]), "tokens": torch.zeros(0), "times": torch.zeros(0)}
         if no_speech > _NO_SPEECH:
-            return language, []
+            return nothing
         result = self._model.generate(
             encoder_outputs=encoded,
             attention_mask=inputs.attention_mask.to(self.device),
@@ -73,12 +87,12 @@ class Listener:
             output_scores=True,
         )
         count = len(result["scores"])
-        tokens, times = result["sequences"][0, -count:], result["token_timestamps"][0, -count:].tolist()
+        tokens, times = result["sequences"][0, -count:], result["token_timestamps"][0, -count:]
         chances = torch.cat(result["scores"]).log_softmax(-1).gather(1, tokens[:, None])
         text = self._tokenizer.decode(tokens.tolist()).encode()
         if chances.mean() < _DOUBTFUL or len(text) > _REPETITIVE * len(zlib.compress(text)):
-            return language, []
-        return language, self._words(tokens, times, passage)
+            return nothing
+        return nothing | {"tokens": tokens, "times": times.float()}
 
     def _identify(self, encoded: Any) -> tuple[str, float]:
         """Whisper's first token names the language, or says that nobody speaks."""

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forestep.errors import InputError, one_line
-from forestep.readers.video import Film, open_container
+from forestep.readers.video import Film, decoded, open_container
 
 RATE = 16_000
 TICK = 0.1
@@ -84,7 +84,7 @@ def _ticks(film: Film) -> Iterator[_Tick]:
         resampler = av.AudioResampler("flt", "mono", RATE, frame_size=round(RATE * TICK))
         time = 0.0
         try:
-            for frame in container.decode(audio=0):
+            for frame in decoded(container, container.streams.audio[:1]):
                 for piece in resampler.resample(frame):
                     time = time + TICK if piece.time is None else piece.time - film.origin
                     samples = piece.to_ndarray()[0].astype(np.float32)

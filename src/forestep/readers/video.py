@@ -1,13 +1,14 @@
 """Films, read a frame at a time by timestamp."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import av
 from av.container import InputContainer
+from av.stream import Stream
 from av.video.frame import VideoFrame
 from PIL import Image
 
@@ -15,22 +16,45 @@ from forestep.errors import InputError, one_line
 from forestep.files import require_file
 from forestep.readers.images import LONGEST_SIDE
 
+SOUND_SUFFIXES = {".mp3", ".m4a", ".aac", ".wav", ".flac", ".ogg", ".oga", ".opus", ".mka"}
 SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".flv", ".wmv",
-            ".ogv", ".3gp"}  # fmt: skip
+            ".ogv", ".3gp", *SOUND_SUFFIXES}  # fmt: skip
 MAX_FRAME_PIXELS = 8192 * 4608
+MAX_HOURS = 12
 # Playlists are left out: they would make FFmpeg open other files and addresses.
-CONTAINERS = "mov,matroska,avi,mpeg,mpegts,flv,asf,ogg"
+CONTAINERS = "mov,matroska,avi,mpeg,mpegts,flv,asf,ogg,mp3,aac,wav,flac"
 # Decoding on is cheaper than seeking for a frame this many seconds ahead.
 _NEAR = 3.0
+# A frame is quick to decode up to this many seconds after a key frame.
+_QUICK = 2.5
 
 
 def open_container(path: Path) -> InputContainer:
     require_file(path)
+    # Opening decodes a little, to learn the streams' formats, so the limit on a frame's size must hold there too.
+    options = {"format_whitelist": CONTAINERS, "max_pixels": str(2 * MAX_FRAME_PIXELS)}
     try:
-        return av.open(str(path.absolute()), options={"format_whitelist": CONTAINERS}, metadata_errors="replace")
+        return av.open(str(path.absolute()), options=options, metadata_errors="replace")
     except (av.FFmpegError, OSError) as error:
         cause = one_line(error) if isinstance(error, OSError) else "it is cut off, damaged or another kind of file"
         raise InputError(f"{path}: not a film that can be read: {cause}") from error
+
+
+def packets(container: InputContainer, streams: Sequence[Stream] = ()) -> Iterator[Any]:
+    """Up to where the file is cut off, if it is."""
+    try:
+        yield from container.demux(*streams)
+    except (av.InvalidDataError, av.EOFError):
+        return
+
+
+def decoded(container: InputContainer, streams: Sequence[Stream]) -> Iterator[Any]:
+    """The frames that a player would show: it passes over a broken packet, such as the last of a cut-off file."""
+    for packet in packets(container, streams):
+        try:
+            yield from packet.decode()
+        except (av.InvalidDataError, av.EOFError):
+            continue
 
 
 def upright_size(frame: VideoFrame, aspect: Fraction | None) -> tuple[int, int]:
@@ -44,12 +68,12 @@ def upright(frame: VideoFrame, size: tuple[int, int], turn: int, longest: int = 
     shrink = min(1, longest / max(size))
     sides = [max(1, round(side * shrink)) for side in size]
     width, height = sides[::-1] if turn % 2 else sides
-    image = frame.to_image(width=width, height=height, interpolation="AREA")
+    image = Image.fromarray(frame.to_ndarray(format="rgb24", width=width, height=height, interpolation="AREA"))
     return image.rotate(90 * turn, expand=True) if turn % 4 else image
 
 
 class Film:
-    """Times are seconds from the first frame. Sizes and frames are upright, with square pixels."""
+    """Times are seconds from the first frame. Frames are upright, with square pixels. It may be sound only."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -64,41 +88,47 @@ class Film:
             raise
 
     def _inspect(self) -> None:
-        streams = [s for s in self._container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
-        if not streams or streams[0].codec_context is None:
-            raise InputError(f"{self.path}: the file has no picture that can be decoded")
-        self._stream = streams[0]
-        if self._stream.width * self._stream.height > MAX_FRAME_PIXELS:
+        streams = self._container.streams
+        pictures = [s for s in streams.video if not s.disposition & av.stream.Disposition.attached_pic]
+        self.has_picture, self.has_sound = bool(pictures), any(stream.codec_context for stream in streams.audio[:1])
+        if not (pictures[0].codec_context if pictures else self.has_sound):
+            raise InputError(f"{self.path}: the file has no picture or sound that can be decoded")
+        self._stream: Any = [*pictures, *streams.audio][0]
+        if pictures and self._stream.width * self._stream.height > MAX_FRAME_PIXELS:
             raise InputError(f"{self.path}: its frames are larger than the limit of 8192 by 4608 pixels")
-        first = next(self._container.decode(self._stream), None)
+        self._stream.thread_type = "AUTO"
+        first = next(decoded(self._container, [self._stream]), None)
         if first is None or first.time is None:
             raise InputError(f"{self.path}: the film has no frame that can be decoded")
-        self.origin = first.time
-        self._turn = round(first.rotation / 90) % 4
-        self.width, self.height = upright_size(first, self._stream.sample_aspect_ratio)
-        self.has_sound = any(stream.codec_context for stream in self._container.streams.audio[:1])
-        self.duration = self._measure()
-        self.rate = float(self._stream.average_rate or self._stream.guessed_rate or 25)  # frames a second
+        self.origin: float = first.time
+        self.picture_index: int = self._stream.index
+        self.turn = round(first.rotation / 90) % 4 if pictures else 0
+        self.width, self.height = upright_size(first, self._stream.sample_aspect_ratio) if pictures else (0, 0)
+        self.rate = float((pictures and (self._stream.average_rate or self._stream.guessed_rate)) or 25)  # a second
+        self.duration, self.promised = self._measure()
+        if self.duration > MAX_HOURS * 3600:
+            raise InputError(f"{self.path}: longer than the limit of {MAX_HOURS} hours")
         self._frames: Iterator[VideoFrame] = iter(())
         self._current: VideoFrame | None = None
         self._following: VideoFrame | None = None
 
-    def _measure(self) -> float:
-        """The time that the pictures really last, from the packets at the end: a header can be wrong or absent."""
+    def _measure(self) -> tuple[float, float | None]:
+        """The time that it really lasts, from the packets at the end, and the header's if the film is cut off."""
         stated = (self._container.duration or 0) / av.time_base
-        self._seek(max(0.0, stated - 10))
-        ends = self._packet_ends()
-        if self._stream.index not in ends:
-            self._seek(0)
-            ends = self._packet_ends()
-        whole = max(ends.values(), default=0.0)
-        if whole - min(self.origin, 0) < stated - max(1.0, 0.01 * stated):
-            raise InputError(f"{self.path}: the film is cut off: it stops at {whole:.1f} s of {stated:.1f} s")
-        return round(ends.get(self._stream.index, self.origin) - self.origin, 3)
+        ends: dict[int, float] = {}
+        for start in (max(0.0, stated - 10), 0):
+            if self._stream.index not in ends:
+                self._seek(start)
+                ends = self._packet_ends()
+        # These formats have no length of their own: FFmpeg estimates one.
+        is_stated = self._container.format.name not in ("mp3", "aac")
+        is_cut_off = max(ends.values(), default=0.0) - min(self.origin, 0) < stated - max(1.0, 0.01 * stated)
+        duration = round(ends.get(self._stream.index, self.origin) - self.origin, 3)
+        return duration, stated if is_stated and is_cut_off else None
 
     def _packet_ends(self) -> dict[int, float]:
         ends: dict[int, float] = {}
-        for packet in self._container.demux():
+        for packet in packets(self._container):
             stamp = packet.dts if packet.pts is None else packet.pts
             if stamp is not None and packet.time_base:
                 end = float((stamp + (packet.duration or 0)) * packet.time_base)
@@ -106,9 +136,30 @@ class Film:
         return ends
 
     def _seek(self, time: float) -> None:
-        self._container.seek(
-            math.floor((time + self.origin) / float(self._stream.time_base or 1)), stream=self._stream
-        )
+        self._container.seek(math.floor((time + self.origin) / float(self._stream.time_base or 1)), stream=self._stream)
+
+    def quick_moment(self, start: float, end: float) -> float:
+        """The time between the two that is nearest their middle, of those that take little decoding to reach."""
+        middle, keys = (start + end) / 2, self._key_times(start, end)
+        offers = [max(start, min(max(middle, key), key + _QUICK)) for key in keys] or [middle]
+        ready = [time for time, key in zip(offers, keys, strict=False) if time - key <= _QUICK + 1e-6]
+        return math.ceil(round(1000 * min(ready or offers, key=lambda time: abs(time - middle)), 3)) / 1000
+
+    def _key_times(self, start: float, end: float) -> list[float]:
+        """The key frames up to `end`, from the last one before `start`. Nothing is decoded."""
+        self._current, keys = None, []
+        try:
+            self._seek(start)
+            for packet in packets(self._container, [self._stream]):
+                if packet.pts is None or not packet.time_base:
+                    continue
+                time = float(packet.pts * packet.time_base) - self.origin
+                if time > end:
+                    break
+                keys += [time] * packet.is_keyframe
+        except av.FFmpegError:
+            return []  # reading the frame will say what is wrong
+        return keys
 
     def frame_at(self, time: float, longest: int = LONGEST_SIDE) -> Image.Image:
         """The frame that is showing at `time`."""
@@ -117,14 +168,14 @@ class Film:
         except av.FFmpegError as error:
             self._current = None
             raise InputError(f"{self.path}: the film is damaged near {time:.1f} s: {one_line(error)}") from error
-        return upright(frame, (self.width, self.height), self._turn, longest)
+        return upright(frame, (self.width, self.height), self.turn, longest)
 
     def _find(self, time: float) -> VideoFrame:
         if self._current is None or not 0 <= time - self._time_of(self._current) <= _NEAR:
             # Where a container has no index, a seek may land after the frame that was asked for.
             for margin in (0, 2, 20, time + 1):
                 self._seek(time - margin if margin < time else -min(1.0, max(self.origin, 0)))
-                self._frames = (frame for frame in self._container.decode(self._stream) if frame.time is not None)
+                self._frames = (frame for frame in decoded(self._container, [self._stream]) if frame.time is not None)
                 self._current = next(self._frames, None)
                 if self._current is not None and self._time_of(self._current) <= time:
                     break

@@ -20,6 +20,7 @@ from forestep.training.forecaster import calibrate, ingredient_words
 from forestep.training.jobs import Job, starting_point
 from forestep.training.language_model import new_shape, train_language_model
 from forestep.training.zero_shot import filmed_examples, new_settings, train_text, train_video
+from forestep.vision.cache import FeatureCache
 from forestep.vision.frames import FrameEncoder
 from forestep.vision.matcher import Matcher
 
@@ -72,7 +73,7 @@ def train_forecaster(job: Job, options: Options) -> Path:
             start.load_into(networks)
         networks.language.to(backbones.choose_device(job.device))
         if pictured := _pictured(documents):  # before the long part, as a picture may be unreadable
-            matcher = Matcher(device=job.device, cache=options.cache or job.output / "features")
+            matcher = Matcher(device=job.device, cache=FeatureCache(options.cache or job.output / "features"))
             cues = settings.shape.cues
             if steps := pictured_steps(pictured, cues, matcher, run):
                 networks.adapter = train_adapter(steps, cues, matcher.texts([cue.word for cue in cues]), run)
@@ -113,7 +114,7 @@ def train_zero_shot(job: Job, options: Options) -> Path:
         network = zero_shot.ZeroShot(settings)
         if start:
             start.load_into(network)
-        encoder = FrameEncoder(options.backbone, job.device, options.cache or job.output / "features")
+        encoder = FrameEncoder(options.backbone, job.device, FeatureCache(options.cache or job.output / "features"))
         filmed = filmed_examples(network, _pictured(documents), encoder, run) if options.video_epochs else []
         if not filmed and (options.joint or (options.window and not settings.frame_width)):
             raise InputError("--joint and --window are for films and photos, and no step in the data has any")

@@ -22,6 +22,7 @@ from forestep.training.finding_it import Lesson, keep_labels, save_finding_it, t
 from forestep.training.loop import STATE, Run
 from forestep.training.parser import train_parser
 from forestep.training.resolver import train_resolver
+from forestep.vision.cache import FeatureCache
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def train_paper(
 ) -> Path:
     """Train the paper's grounder (`kind` is "grounding") or its resolver ("references")."""
     documents = job.documents(videos)
-    models = Models(device=job.device, features=cache or job.output / "features")
+    models = Models(device=job.device, cache=FeatureCache(cache or job.output / "features"), quality="best")
     with job.run(documents, asdict(settings), rounds, labels, default_references) as run:
         looks = settings.grounding is not None or settings.references == "label-free"
         lessons = keep_labels(prepare_lessons(documents, models, settings, job.progress, looks=looks), labels, seed)

@@ -1,32 +1,70 @@
-"""Features kept on disk by content, so that training looks at each picture once."""
+"""Features kept on disk by content, so that each picture, phrase or stretch of sound is encoded once.
+
+An entry is a file that appears whole or not at all, so processes may share a folder, and be killed, without locks.
+"""
 
 import hashlib
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
 
+from forestep.errors import OutputError
 from forestep.files import write_atomically
+from forestep.storage import prune
 
 Features = dict[str, Tensor]
 
 
 class FeatureCache:
-    def __init__(self, folder: Path | None) -> None:
-        """With no folder, nothing is kept."""
-        self.folder = folder
+    def __init__(self, folder: Path | None = None, limit: int | None = None) -> None:
+        """With no folder, nothing is kept. Past `limit` bytes, the entries that were used longest ago go."""
+        self.folder, self._limit = folder, limit
+        self._room = 0  # how much may be written before the folder is measured again
 
     def get(self, model: str, content: bytes, compute: Callable[[], Features]) -> Features:
         """`model` names the backbone and every setting that changes its output."""
+        return self.get_many(model, [content], lambda _: iter([compute()]))[0]
+
+    def get_many(
+        self, model: str, contents: Sequence[bytes], compute: Callable[[list[int]], Iterator[Features]]
+    ) -> list[Features]:
+        """`compute` is given the places of those that are missing, if any are."""
+        paths = [self._path(model, content) for content in contents]
+        found = {at: entry for at, path in enumerate(paths) if path and (entry := _read(path))}
+        if missing := [at for at in range(len(contents)) if at not in found]:
+            for at, features in zip(missing, compute(missing), strict=True):
+                found[at] = {name: value.cpu().contiguous() for name, value in features.items()}
+                self._write(paths[at], found[at])
+        return [found[at] for at in range(len(contents))]
+
+    def _path(self, model: str, content: bytes) -> Path | None:
         if self.folder is None:
-            return compute()
+            return None
         key = hashlib.sha256(model.encode() + b"\0" + content).hexdigest()[:32]
-        path = self.folder / key[:2] / f"{key}.safetensors"
-        try:
-            return load(path.read_bytes())
-        except (FileNotFoundError, SafetensorError):
-            features = compute()
-            write_atomically(path, save({name: value.contiguous() for name, value in features.items()}))
-            return features
+        return self.folder / key[:2] / f"{key}.safetensors"
+
+    def _write(self, path: Path | None, features: Features) -> None:
+        if path is None or self.folder is None:
+            return
+        data = save(features)
+        with suppress(OutputError):  # a full or read-only disk costs time, and not the result
+            write_atomically(path, data, durable=False)
+        self._room -= len(data)
+        if self._limit is not None and self._room < 0:
+            self._room = self._limit // 10
+            prune(self.folder, self._limit - self._room)
+
+
+def _read(path: Path) -> Features | None:
+    try:
+        features = load(path.read_bytes())
+    except (OSError, SafetensorError):
+        return None
+    with suppress(OSError):
+        os.utime(path)
+    return features

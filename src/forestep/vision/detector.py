@@ -1,11 +1,10 @@
 """OWL-ViT split in two: a frame is encoded once, and can then be asked about any phrase."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from itertools import groupby
 
 import torch
 from PIL import Image
@@ -13,6 +12,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from forestep import backbones
+from forestep.inference.arithmetic import Arithmetic
+from forestep.inference.owl_vit import BoxFinder, PhraseReader
+from forestep.inference.weights import Weights
+from forestep.quality import Precision
 from forestep.vision.cache import FeatureCache, Features
 from forestep.vision.pixels import normalised
 
@@ -39,56 +42,63 @@ class Regions:
 
 
 class Detector:
-    def __init__(self, name: str = backbones.DETECTOR, device: str = "cpu", cache: Path | None = None) -> None:
+    def __init__(
+        self,
+        name: str = backbones.DETECTOR,
+        device: str = "cpu",
+        cache: FeatureCache | None = None,
+        precision: Precision = "full",
+    ) -> None:
         self.name = name
-        self.device = backbones.choose_device(device)
-        self._cache = FeatureCache(cache)
-        self._identity = f"{name}@{backbones.PINNED.get(name)}"
+        self._arithmetic = Arithmetic.choose(backbones.choose_device(device), precision)
+        # Phrases are few, and every box is judged by them, so they are never read in 8 bits.
+        self._phrase_arithmetic = replace(self._arithmetic, is_integer=False)
+        self._cache = cache or FeatureCache()
         self._phrases: dict[str, Tensor] = {}
 
     @cached_property
-    def _model(self) -> Any:
-        from transformers import OwlViTForObjectDetection
-
-        return backbones.load(OwlViTForObjectDetection, self.name).to(self.device).eval()
+    def _box_finder(self) -> BoxFinder:
+        return BoxFinder(Weights(self.name), self._arithmetic)
 
     @cached_property
-    def _tokenizer(self) -> Any:
-        from transformers import CLIPTokenizer
+    def _phrase_reader(self) -> PhraseReader:
+        return PhraseReader(Weights(self.name), self._phrase_arithmetic)
 
-        return backbones.load(CLIPTokenizer, self.name)
+    def regions(self, images: Sequence[Image.Image], patches: int, *, keep: bool = True) -> list[Regions]:
+        """Each picture keeps its own shape, at about `patches` squares of 32 pixels: 576 is 1024 by 576."""
+        scaled = [image.resize(_fitted(image.size, patches), Image.Resampling.BICUBIC) for image in images]
 
-    def regions(self, image: Image.Image, patches: int) -> Regions:
-        """The picture keeps its own shape, at about `patches` squares of 32 pixels: 576 is 1024 by 576."""
-        columns = min(patches, max(1, round(math.sqrt(patches * image.width / image.height))))
-        rows = max(1, round(patches / columns))
-        scaled = image.resize((columns * _PATCH, rows * _PATCH), Image.Resampling.BICUBIC)
-        found = self._cache.get(f"{self._identity} {scaled.size}", scaled.tobytes(), lambda: self._encode(scaled))
-        return Regions(**{name: value.float() for name, value in found.items()})
+        @torch.no_grad()
+        def encode(places: list[int]) -> Iterator[Features]:
+            for _, alike in groupby(places, lambda at: scaled[at].size):
+                for batch in torch.tensor(list(alike)).split(self._arithmetic.batch):
+                    pixels = torch.cat([normalised(scaled[at], _CLIP_MEAN, _CLIP_DEVIATION) for at in batch])
+                    found = self._box_finder(pixels)
+                    yield from ({name: value[row] for name, value in found.items()} for row in range(len(batch)))
 
-    @torch.no_grad()
-    def _encode(self, image: Image.Image) -> Features:
-        pixels = normalised(image, _CLIP_MEAN, _CLIP_DEVIATION).to(self.device)
-        grid, _ = self._model.image_embedder(pixels, interpolate_pos_encoding=True)
-        tokens, head = grid.flatten(1, 2), self._model.class_head
-        centre, size = self._model.box_predictor(tokens, grid, interpolate_pos_encoding=True)[0].chunk(2, -1)
-        return {
-            "boxes": torch.cat([centre - size / 2, centre + size / 2], -1).clamp(0, 1).cpu(),
-            "features": functional.normalize(head.dense0(tokens[0]), dim=-1).half().cpu(),
-            "shift": head.logit_shift(tokens[0])[:, 0].cpu(),
-            "scale": (functional.elu(head.logit_scale(tokens[0])[:, 0]) + 1).cpu(),
-        }
+        contents = [f"{image.size}".encode() + image.tobytes() for image in scaled]
+        cache = self._cache if keep else FeatureCache()
+        entries = cache.get_many(f"{backbones.identity(self.name)} {self._arithmetic}", contents, encode)
+        return [Regions(**{name: value.float() for name, value in entry.items()}) for entry in entries]
 
-    @torch.no_grad()
     def phrases(self, texts: Sequence[str]) -> Tensor:
-        """Unit vectors, [len(texts), d]."""
+        """Unit vectors, [len(texts), d]. Many at once cost little more than one."""
         if len(self._phrases) > 20_000:
             self._phrases.clear()
         missing = sorted(set(texts) - set(self._phrases), key=lambda text: (len(text), text))
-        for start in range(0, len(missing), 32):
-            batch = missing[start : start + 32]
-            tokens = self._tokenizer(batch, padding=True, truncation=True, max_length=16, return_tensors="pt")
-            pooled = self._model.owlvit.text_model(**tokens.to(self.device)).pooler_output
-            vectors = functional.normalize(self._model.owlvit.text_projection(pooled), dim=-1).cpu()
-            self._phrases.update(zip(batch, vectors, strict=True))
+
+        @torch.no_grad()
+        def encode(places: list[int]) -> Iterator[Features]:
+            for batch in torch.tensor(places).split(32):
+                yield from ({"vector": vector} for vector in self._phrase_reader([missing[at] for at in batch]))
+
+        if missing:
+            identity = f"{backbones.identity(self.name)} {self._phrase_arithmetic} text"
+            found = self._cache.get_many(identity, [text.encode() for text in missing], encode)
+            self._phrases |= {t: functional.normalize(f["vector"], dim=0) for t, f in zip(missing, found, strict=True)}
         return torch.stack([self._phrases[text] for text in texts])
+
+
+def _fitted(size: tuple[int, int], patches: int) -> tuple[int, int]:
+    columns = min(patches, max(1, round(math.sqrt(patches * size[0] / size[1]))))
+    return columns * _PATCH, max(1, round(patches / columns)) * _PATCH

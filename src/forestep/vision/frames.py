@@ -2,7 +2,6 @@
 
 import json
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,8 +21,10 @@ MOST_FRAMES = 200  # a longer segment is sampled more thinly
 
 
 class FrameEncoder:
-    def __init__(self, name: str = backbones.FRAME_ENCODER, device: str = "cpu", cache: Path | None = None) -> None:
-        self.name, self.device, self._cache = name, backbones.choose_device(device), FeatureCache(cache)
+    def __init__(
+        self, name: str = backbones.FRAME_ENCODER, device: str = "cpu", cache: FeatureCache | None = None
+    ) -> None:
+        self.name, self.device, self._cache = name, backbones.choose_device(device), cache or FeatureCache()
 
     @cached_property
     def _network(self) -> Any:
@@ -65,7 +66,7 @@ class FrameEncoder:
             pixels = normalised(square, *self._levels).to(self.device)
             return {"vector": self._network(pixel_values=pixels).pooler_output.flatten().cpu()}
 
-        return self._cache.get(f"{self.name}@{backbones.revision(self.name)} frame", square.tobytes(), encode)["vector"]
+        return self._cache.get(f"{backbones.identity(self.name)} frame", square.tobytes(), encode)["vector"]
 
 
 def _every_fifth(start: float, end: float, rate: float) -> list[Shot]:

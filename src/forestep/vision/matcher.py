@@ -1,9 +1,7 @@
 """SigLIP: how well a whole picture matches some words."""
 
-from collections.abc import Sequence
-from functools import cache, cached_property, partial
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import torch
 from PIL import Image
@@ -11,64 +9,70 @@ from torch import Tensor
 from torch.nn import functional
 
 from forestep import backbones
+from forestep.inference.arithmetic import Arithmetic
+from forestep.inference.siglip import PictureReader, SentenceReader
+from forestep.inference.weights import Weights
+from forestep.quality import Precision
 from forestep.vision.cache import FeatureCache, Features
 from forestep.vision.pixels import normalised
 
+SIDE = 224
+
 
 class Matcher:
-    def __init__(self, name: str = backbones.MATCHER, device: str = "cpu", cache: Path | None = None) -> None:
+    def __init__(
+        self,
+        name: str = backbones.MATCHER,
+        device: str = "cpu",
+        cache: FeatureCache | None = None,
+        precision: Precision = "full",
+    ) -> None:
         self.name = name
-        self.device = backbones.choose_device(device)
-        self._cache = FeatureCache(cache)
-        self._identity = f"{name}@{backbones.PINNED.get(name)}"
+        self._arithmetic = Arithmetic.choose(backbones.choose_device(device), precision)
+        self._cache = cache or FeatureCache()
+        self._identity = f"{backbones.identity(name)} {self._arithmetic}"
         self._texts: dict[str, Tensor] = {}
+        self._sentence_reader: SentenceReader | None = None
 
     @cached_property
-    def _vision_tower(self) -> Any:
-        from transformers import SiglipVisionModel
+    def _picture_reader(self) -> PictureReader:
+        return PictureReader(Weights(self.name), self._arithmetic)
 
-        return backbones.load(SiglipVisionModel, self.name).to(self.device).eval()
+    def picture(self, image: Image.Image, *, keep: bool = True) -> Tensor:
+        """A unit vector. A camera's frame never comes again, and so is not worth a place in the cache."""
+        return self.pictures([image], keep=keep)[0]
 
-    @cached_property
-    def _tokenizer(self) -> Any:
-        tokenizer = backbones.load_tokenizer(self.name)
-        # It was trained on texts padded to full length with the end mark, and reads its answer at the last place.
-        tokenizer.enable_truncation(64)
-        tokenizer.enable_padding(length=64, pad_id=tokenizer.token_to_id("</s>"))
-        return tokenizer
-
-    def picture(self, image: Image.Image) -> Tensor:
-        """A unit vector."""
-        scaled = image.resize((224, 224), Image.Resampling.BICUBIC)
+    def pictures(self, images: Sequence[Image.Image], *, keep: bool = True) -> Tensor:
+        scaled = [image.resize((SIDE, SIDE), Image.Resampling.BICUBIC) for image in images]
 
         @torch.no_grad()
-        def encode() -> Features:
-            pixels = normalised(scaled, (0.5,) * 3, (0.5,) * 3).to(self.device)
-            return {"vector": self._vision_tower(pixel_values=pixels).pooler_output[0].cpu()}
+        def encode(places: list[int]) -> Iterator[Features]:
+            for batch in torch.tensor(places).split(2 * self._arithmetic.batch):
+                pixels = torch.cat([normalised(scaled[at], (0.5,) * 3, (0.5,) * 3) for at in batch])
+                yield from ({"vector": vector} for vector in self._picture_reader(pixels))
 
-        return functional.normalize(self._cache.get(self._identity, scaled.tobytes(), encode)["vector"], dim=0)
+        cache = self._cache if keep else FeatureCache()
+        found = cache.get_many(self._identity, [image.tobytes() for image in scaled], encode)
+        return functional.normalize(torch.stack([entry["vector"] for entry in found]), dim=1)
 
     def knows(self, texts: Sequence[str]) -> bool:
         return all(text in self._texts for text in texts)
 
     def texts(self, texts: Sequence[str]) -> Tensor:
-        """Unit vectors, [len(texts), d], in the space of `picture`.
-
-        Ask for many at once. The text tower is loaded for the new ones and then let go: beside the other models, it
-        would take the process to 2 GB.
-        """
-        from transformers import SiglipTextModel
-
-        tower = cache(lambda: backbones.load(SiglipTextModel, self.name).to(self.device).eval())
-
-        @torch.no_grad()
-        def encode(text: str) -> Features:
-            tokens = torch.tensor([self._tokenizer.encode(text).ids], device=self.device)
-            return {"vector": tower()(input_ids=tokens).pooler_output[0].cpu()}
-
+        """Unit vectors, [len(texts), d], in the space of `picture`. Ask for many at once."""
         if len(self._texts) > 20_000:
             self._texts.clear()
-        for text in set(texts) - set(self._texts):
-            found = self._cache.get(f"{self._identity} text", text.lower().encode(), partial(encode, text.lower()))
-            self._texts[text] = functional.normalize(found["vector"], dim=0)
+        missing = sorted(set(texts) - set(self._texts))
+
+        @torch.no_grad()
+        def encode(places: list[int]) -> Iterator[Features]:
+            reader = self._sentence_reader or SentenceReader(Weights(self.name), self._arithmetic)
+            # In float32 it is let go again: beside the other models, it would take the process to 2 GB.
+            if self._arithmetic.is_integer or self._arithmetic.dtype != torch.float32:
+                self._sentence_reader = reader
+            for batch in torch.tensor(places).split(8 * self._arithmetic.batch):
+                yield from ({"vector": vector} for vector in reader([missing[at].lower() for at in batch]))
+
+        found = self._cache.get_many(f"{self._identity} text", [text.lower().encode() for text in missing], encode)
+        self._texts |= {t: functional.normalize(f["vector"], dim=0) for t, f in zip(missing, found, strict=True)}
         return torch.stack([self._texts[text] for text in texts])

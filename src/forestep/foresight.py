@@ -1,0 +1,89 @@
+"""Joins the two papers: the forecast is parsed, resolved and grounded like any other step."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from forestep.document import Document, Entity, Forecast, Grounding, Step
+from forestep.grounding.grounder import look_for
+from forestep.grounding.queries import Query, walk
+from forestep.language.details import add_details
+from forestep.language.parsing import parse_document
+from forestep.language.state import Mention
+from forestep.models import Models
+from forestep.provenance import clear, fill, fingerprint, is_given, needs_work, refill
+from forestep.readers.pictures import Shot
+from forestep.vision.views import Views
+
+NAME = "last-seen-1"
+
+
+def parse_forecast(document: Document, forecast: Forecast, models: Models) -> None:
+    """Its actions' ids follow on from the document's."""
+    coming, taken = [*forecast.steps, *forecast.alternatives], {action.id for action in document.actions}
+    for step in coming:
+        if not is_given(step, "actions") and any(action.id in taken for action in step.actions or []):
+            clear(step, "actions")
+    whole = _continued(document, coming)
+    parse_document(whole, models.checkpoint("parser").name, lambda: models.parser)
+    add_details(whole.model_copy(update={"steps": coming}))
+
+
+def resolve_forecast(document: Document, forecast: Forecast, models: Models) -> None:
+    """Each alternative is resolved as if it alone came next. What is foreseen never changes what has been."""
+    name = models.checkpoint("resolver").name
+    for branch in _branches(forecast):
+        whole, own = _continued(document, branch), [entity for step in branch for entity in step.entities]
+        past = [[action.id, action.verb, action._essence("entities")] for action in whole.actions]
+        basis = fingerprint(past, [e.origins for e in whole.entities if is_given(e, "reference")])
+        if any(needs_work(entity, "reference", name, basis) for entity in own):
+            for entity, reference in zip(own, models.resolve(whole, None)[-len(own) :], strict=True):
+                refill(entity, "reference", reference, name, basis)
+
+
+def ground_forecast(document: Document, forecast: Forecast, views: Views | None) -> None:
+    """Each thing gets the box in which it was last seen. One that never was is looked for in the latest picture."""
+    seen = [(entity, entity.grounding) for entity in document.entities if entity.grounding]
+    sightings = {Mention.of(entity).name: box for entity, box in seen if box.visible and entity.text}
+    latest = max((box for _, box in seen[::-1]), key=lambda box: box.time or 0, default=None)
+    for branch in _branches(forecast) if latest else []:
+        whole = _continued(document, branch)
+        for step, queries in zip(branch, islice(walk(whole), len(document.steps), None), strict=True):
+            unseen: list[tuple[Entity, Query]] = []
+            for entity, query in zip(step.entities, queries, strict=True):
+                known = query.last_seen[1] if query.last_seen else sightings.get(Mention.of(entity).name)
+                if known:
+                    refill(entity, "grounding", known.model_copy(), NAME, fingerprint(known.box))
+                elif query.is_thing and not is_given(entity, "grounding"):
+                    unseen.append((entity, query))
+            if views and latest:
+                _look_in(latest, unseen, whole, views)
+
+
+def _look_in(latest: Grounding, unseen: Sequence[tuple[Entity, Query]], whole: Document, views: Views) -> None:
+    if latest.image is None and (latest.time is None or views.pictures.film is None):
+        return
+    shot = Shot(image=latest.image) if latest.image else Shot(time=latest.time)
+    basis = fingerprint(views.pictures.signature(shot), [query.description for _, query in unseen])
+    if any(needs_work(entity, "grounding", NAME, basis) for entity, _ in unseen):
+        for (entity, _), found in zip(unseen, look_for(whole, [q for _, q in unseen], views, shot), strict=True):
+            fill(entity, "grounding", found, NAME, basis)
+
+
+def _branches(forecast: Forecast) -> list[list[Step]]:
+    return [forecast.steps, *([step] for step in forecast.alternatives)]
+
+
+def _continued(document: Document, coming: Sequence[Step]) -> Document:
+    """A copy of the past that has no stamps, and so counts as given, followed by those very steps."""
+    past = []
+    for step in document.steps:
+        actions = [
+            action.model_copy(update={"inferred": {}, "entities": [_given(e) for e in action.entities or []]})
+            for action in step.actions or []
+        ]
+        past.append(step.model_copy(update={"inferred": {}, "actions": actions}))
+    return Document.model_construct(ingredients=document.ingredients, video=document.video, steps=[*past, *coming])
+
+
+def _given(entity: Entity) -> Entity:
+    return entity.model_copy(update={"inferred": {}})

@@ -1,0 +1,1 @@
+"""Following a cook as it happens, from the past alone."""

@@ -1,0 +1,124 @@
+"""The live form of the pipeline."""
+
+import os
+import time as clock
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from forestep import api, pipeline
+from forestep.alignment.looks import Watcher
+from forestep.document import Document, Step
+from forestep.errors import InputError
+from forestep.live.events import Event
+from forestep.live.lookout import Lookout
+from forestep.live.trackers import GuessingTracker, RecipeTracker
+from forestep.provenance import clear
+from forestep.quality import Level
+from forestep.readers.streams import LONGEST_SIDE, Frame, is_file, latest_frames, sampled_frames
+from forestep.request import Request
+from forestep.vision.change import Thumbnail, has_changed, thumbnail
+
+GAP = 0.5  # seconds between the frames that are looked at
+_FRESH_BOXES = 3.0  # and between searches for the same things
+MAX_FOLLOWED_STEPS = 300
+
+
+class Follower:
+    """Says which step is going on, what comes next and where its things are. One follows one dish, in one thread.
+
+    With `steps`, a recipe in any form that `load` takes, it also says when one seems to have been skipped.
+    """
+
+    def __init__(
+        self,
+        steps: api.Source | None = None,
+        *,
+        model: api.FilePath | Iterable[api.FilePath] = (),
+        device: str = "auto",
+        quality: Level = "balanced",
+    ) -> None:
+        recipe = _text_alone(api.load([] if steps is None else steps))
+        models = Request(models=api.model_paths(model), device=device, quality=quality).loaded_models()
+        self._watcher, self._lookout = Watcher(models.matcher, keep=False), Lookout(models)
+        # Without a recipe, a made-up one has every model loaded before the first frame.
+        practice = recipe if recipe.steps else Document(steps=[Step(text="Stir the sauce.")])
+        pipeline.run(practice, models, {"parse", "resolve", *(["forecast"] * (not recipe.steps))})
+        self._lookout.prepare(practice)
+        self._tracker = (RecipeTracker if recipe.steps else GuessingTracker)(recipe, models)
+        self._looked: float | None = None
+        self._searched: tuple[float, Thumbnail] | None = None
+
+    def see(self, image: Image.Image | NDArray[np.uint8], time: float) -> list[Event]:
+        """The events that one frame gives rise to. An array is RGB, and `time` is in seconds and never goes back."""
+        return list(self._react(Frame(_as_image(image), time, clock.monotonic())))
+
+    def follow(self, source: str | int | os.PathLike[str], *, real_time: bool = True) -> Iterator[Event]:
+        """Events from a camera's number, a stream's address or a file, until it ends.
+
+        In `real_time`, frames are dropped to keep up. Without it, a file is followed as fast as it can be, and always
+        gives the same events.
+        """
+        name = str(source) if isinstance(source, int) else os.fspath(source)
+        if not real_time and not is_file(name):
+            raise InputError("only a file can be followed faster than real time")
+        last = 0.0
+        for frame in latest_frames(name, GAP) if real_time else sampled_frames(Path(name), GAP):
+            last = frame.time
+            yield from self._react(frame)
+        yield Event(event="end", time=last)
+
+    def _react(self, frame: Frame) -> Iterator[Event]:
+        is_first, tracker = self._looked is None, self._tracker
+        if not 0 <= frame.time < np.inf or frame.time < (self._looked or 0):
+            raise InputError(f"a frame's time is seconds from the start, and never goes back; {frame.time} is not")
+        if self._looked is not None and frame.time - self._looked < 0.8 * GAP:
+            return
+        self._looked, before = frame.time, tracker.number
+
+        def event(kind: Any, number: int | None, place: int | None, **more: Any) -> Event:
+            if place is not None:
+                more |= {"text": tracker.document.steps[place].text} | ({"guessed": True} if tracker.guesses else {})
+            delay = round(clock.monotonic() - frame.arrived, 3)
+            return Event(event=kind, time=frame.time, delay=delay, step=number, **more)
+
+        if (picture := self._watcher.new_picture(frame.image)) is not None:
+            tracker.see(picture)
+        has_moved_on = is_first or tracker.number != before
+        if has_moved_on:
+            yield event("step", tracker.number, tracker.place)
+        for place in tracker.skipped(frame.time):
+            yield event("skipped", place + 1, place)
+        small, (then, searched) = thumbnail(frame.image), self._searched or (-np.inf, None)
+        if has_moved_on or searched is None or (frame.time - then >= _FRESH_BOXES and has_changed(searched, small)):
+            self._searched = frame.time, small
+            past, forecast = tracker.ahead()
+            if forecast:
+                current = None if tracker.place is None else past.steps[tracker.place]
+                boxes = self._lookout.needed(past, current, forecast.steps, frame.image, frame.time)
+                yield event("forecast", tracker.number, tracker.place, forecast=forecast, boxes=boxes)
+
+
+def _text_alone(recipe: Document) -> Document:
+    """Its times and boxes are those of some other film."""
+    if len(recipe.steps) > MAX_FOLLOWED_STEPS:
+        raise InputError(f"a recipe of more than {MAX_FOLLOWED_STEPS} steps cannot be followed")
+    for entity in recipe.entities:
+        clear(entity, "grounding")
+    steps = [step.model_dump(include={"text", "actions", "inferred"}, exclude_unset=True) for step in recipe.steps]
+    return Document.model_validate({"title": recipe.title, "ingredients": recipe.ingredients, "steps": steps})
+
+
+def _as_image(image: Image.Image | NDArray[np.uint8]) -> Image.Image:
+    """Always a copy: a camera may write its next frame over this one."""
+    if isinstance(image, np.ndarray):
+        if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
+            raise InputError(f"a frame is an array of height by width by 3 bytes, not {image.shape} of {image.dtype}")
+        image = Image.fromarray(image)
+    copy = image.convert("RGB")
+    copy.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    return copy
