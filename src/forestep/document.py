@@ -249,16 +249,26 @@ class Narration(Record):
     """The code of the spoken language, such as "en". Whisper gives the words of any other in English."""
 
 
+class Chapter(Record):
+    title: str
+    start: Seconds
+    end: Seconds
+
+
 class Document(Stamped):
     """A procedure, with whatever has been worked out about it."""
 
-    _added_later = ("narration", "shows_cooking")
+    _added_later = ("narration", "shows_cooking", "description", "chapters")
 
     version: Literal[1] = 1
     id: str | int | None = None
     title: str | None = None
     ingredients: list[str] | None = Field(default=None, max_length=MAX_STEPS)
     video: Video | None = None
+    description: str | None = None
+    """What the film's maker wrote under it."""
+    chapters: list[Chapter] | None = Field(default=None, max_length=MAX_STEPS)
+    """The maker's own division of the film."""
     shows_cooking: bool | None = None
     """Whether the film looks like cooking. It is judged only where the steps had to be found."""
     narration: Narration | None = None

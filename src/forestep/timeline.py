@@ -14,6 +14,7 @@ from forestep.models import Models
 from forestep.narration.instructions import Instruction
 from forestep.progress import Progress
 from forestep.provenance import clear, fill, fingerprint, is_given, is_inferred, needs_work, refill
+from forestep.readers.downloads import chapter_steps
 from forestep.readers.pictures import file_signature
 from forestep.readers.video import Film
 from forestep.wording import plural
@@ -33,7 +34,7 @@ def is_unplaced(document: Document, stages: Collection[str]) -> bool:
 
 
 def find_steps(document: Document, models: Models, progress: Progress) -> None:
-    """From what is said, or else from what is seen. Once a person has edited the steps, they are theirs."""
+    """From what is said, or else from its chapters or what is seen. Steps that a person has edited are theirs."""
     if not is_inferred(document, "steps"):
         return
     if document.video is None or not Path(document.video.path).exists():
@@ -43,6 +44,11 @@ def find_steps(document: Document, models: Models, progress: Progress) -> None:
     with Film(Path(document.video.path)) as film:
         _listen(document, film, models, progress)
         if _find_spoken(document, models, film):
+            _judge_cooking(document, film, models, progress)
+        elif chapters := chapter_steps(document):
+            rows = [step.model_dump(exclude_unset=True) for step in chapters]
+            if needs_work(document, "steps", "chapters", fingerprint(rows)):
+                _replace_steps(document, rows, "chapters", fingerprint(rows))
             _judge_cooking(document, film, models, progress)
         else:
             _guess(document, film, models, progress)

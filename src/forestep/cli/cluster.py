@@ -5,6 +5,7 @@ import os
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,10 @@ _BACKLOG = 50
 
 
 class _Worker:
+    def __init__(self, proxies: dict[str, str]) -> None:
+        if _proxies() == {"http_proxy": "http://"}:
+            _set_proxies(proxies)
+
     def perform(self, task: Task, folder: Path) -> Outcome | ModelError:
         os.chdir(folder)  # the task's paths are as the user gave them
         with warnings.catch_warnings(record=True, action="always", category=ForestepWarning) as caught:
@@ -51,10 +56,33 @@ def _connect(address: str) -> Any:
         raise ModelError("--ray needs Ray; install it with: pip install 'forestep[ray]'") from None
     own: dict[str, Any] = {"include_dashboard": False, "object_store_memory": 2**28} if address == "local" else {}
     try:
-        ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **own)
+        with without_http():
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **own)
     except (ConnectionError, ValueError, RuntimeError, ImportError) as error:
         raise ModelError(f"Ray cannot be reached at {address}: {one_line(error)}") from error
     return ray
+
+
+@contextmanager
+def without_http() -> Iterator[None]:
+    """As it starts, Ray asks the clouds' metadata services where it is, even with its statistics off. Processes that
+    begin in here have a proxy with no host, which stops each such request before it connects."""
+    own = _proxies()
+    _set_proxies({"http_proxy": "http://"})
+    try:
+        yield
+    finally:
+        _set_proxies(own)
+
+
+def _proxies() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name.lower() in ("http_proxy", "no_proxy")}
+
+
+def _set_proxies(settings: dict[str, str]) -> None:
+    for name in _proxies():
+        del os.environ[name]
+    os.environ.update(settings)
 
 
 def _actors(ray: Any, device: str) -> list[Any]:
@@ -68,7 +96,7 @@ def _actors(ray: Any, device: str) -> list[Any]:
         for node in nodes
     )
     actor = ray.remote(num_cpus=cores, num_gpus=gpus, max_restarts=-1, max_task_retries=_TRIES - 1)(_Worker)
-    return [actor.remote() for _ in range(max(1, count))]
+    return [actor.remote(_proxies()) for _ in range(max(1, count))]
 
 
 def _in_order(ray: Any, idle: list[Any], tasks: Iterable[Task | Outcome]) -> Iterator[Outcome]:

@@ -2,7 +2,7 @@
 
 from forestep.document import Action, Document, State, Thing
 from forestep.language.ingredients import ingredient_name
-from forestep.language.state import MADE_THINGS, Node, Result, after
+from forestep.language.state import MADE_THINGS, MIXTURES, Node, Result, after
 from forestep.language.words import content_stems
 from forestep.provenance import fingerprint, refill
 
@@ -43,11 +43,11 @@ def add_states(document: Document) -> None:
 
 def _thing(action: Action, result: Result) -> Thing:
     # Contents have the latest first, so each part keeps the name that it came in with.
-    parts = {part.head: part.name for part in result.contents if part.head not in MADE_THINGS and part.kind != "location"}
-    called = [part.name for part in result.contents if part.head in MADE_THINGS][:1]
-    main = called or [part.name for part in result.subject or result.contents][:3]
-    name = " and ".join(dict.fromkeys(main)) or (result.vessel.name if result.vessel else "")
-    thing = Thing(action=action.id, name=name, made_of=list(parts.values())[::-1])
+    parts = {part.head: part.name for part in result.contents if part.head not in MADE_THINGS}
+    made_of = list(parts.values())[::-1]
+    called = next((part.name for part in result.contents if part.head in MADE_THINGS - MIXTURES), None)
+    name = called or (" and ".join(made_of) if len(made_of) < 3 else "mixture")
+    thing = Thing(action=action.id, name=name or (result.vessel.name if result.vessel else "mixture"), made_of=made_of)
     if result.vessel and result.contents:
         thing.vessel = result.vessel.name
     return thing

@@ -1,5 +1,6 @@
 """Documents in JSON, one to a file or one to a line."""
 
+import io
 import lzma
 from collections.abc import Iterator
 from pathlib import Path
@@ -49,9 +50,10 @@ def read_batch(path: Path) -> Iterator[tuple[str, Document | InputError]]:
     """Each line's place and its document, or what is wrong with it. Lines are read as they are asked for."""
     require_file(path)
     try:
-        with lzma.open(path) if path.suffix.lower() == ".xz" else path.open("rb") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_DOCUMENT_BYTES + 1), b""), 1):
-                where = f"{path}:{number}"
+        with io.TextIOWrapper(lzma.open(path) if path.suffix.lower() == ".xz" else path.open("rb"), "latin-1") as file:
+            # Latin-1 passes the bytes through, so that any line ending is known, and one bad line spoils no other.
+            for number, raw in enumerate(iter(lambda: file.readline(MAX_DOCUMENT_BYTES + 1), ""), 1):
+                where, line = f"{path}:{number}", raw.encode("latin-1")
                 if len(line) > MAX_DOCUMENT_BYTES:
                     raise InputError(f"{where}: longer than the limit of {MAX_DOCUMENT_BYTES // 2**20} MiB for a line")
                 if number == 1:

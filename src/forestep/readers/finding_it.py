@@ -10,7 +10,7 @@ from typing import Any
 from forestep.document import Document
 from forestep.errors import InputError
 from forestep.readers.documents import validate
-from forestep.readers.subtitles import read_cues
+from forestep.readers.cues import read_cues
 
 _GROUP = re.compile(r"\[(DOBJ|PP), *(\w*) *(?:,([^]]*))?\](.*)")
 _ENTITY = re.compile(r"(.*?)\((-?\d+)\)\s*,?")
@@ -28,7 +28,7 @@ def read_release(folder: Path) -> list[Document]:
 def _read_video(path: Path) -> Document:
     """Each cue is one action. Those with the same times are one step."""
     steps: list[dict[str, Any]] = []
-    for start, end, cue in read_cues(path):
+    for start, end, cue, _ in read_cues(path):
         fields = dict(re.findall(r"^(annot|ACTID|PRED): *(.*)$", cue, re.MULTILINE))
         if len(fields) < 3 or not fields["ACTID"].isdecimal():
             raise InputError(f"{path}: the cue at {start:g} s lacks its annot, ACTID or PRED line")

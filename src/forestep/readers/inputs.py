@@ -2,12 +2,13 @@
 
 import warnings
 from pathlib import Path
+from typing import Any
 
 from forestep.document import Document, Narration, Video
 from forestep.errors import ForestepWarning, InputError
-from forestep.files import require_file
-from forestep.provenance import clear, fill, is_given
-from forestep.readers import documents, images, recipes, subtitles, video
+from forestep.files import read_text, require_file
+from forestep.provenance import clear, fill, is_given, is_inferred
+from forestep.readers import cues, documents, downloads, images, recipes, subtitles, video, web_recipes
 
 
 def is_film(path: Path) -> bool:
@@ -16,26 +17,30 @@ def is_film(path: Path) -> bool:
 
 def companions(film: Path) -> list[Path]:
     """The files beside a film that are read with it."""
-    return [path for path in (subtitles.beside(film), film.with_suffix(".info.json")) if path and path.is_file()]
+    return [path for path in (subtitles.beside(film), downloads.beside(film)) if path]
 
 
 def read_input(path: Path, steps: Path | None = None) -> Document:
-    """A film takes its steps from `steps`, or else from the subtitles beside it. With neither, they are to be found."""
+    """A film takes its steps from `steps`, or else from its subtitles. With neither, they are still to be found."""
     require_file(path)
     if not is_film(path):
         if steps is not None:
             raise InputError(f"{path}: steps can be given only with a film, and this is not one")
         return _read_steps(path)
     video.Film(path).close()  # a broken film is the first thing to report
-    captions = subtitles.beside(path)
-    source = steps or captions
-    document = _read_steps(source) if source else _unsettled(Document(steps=[]))
-    if "id" not in document.model_fields_set or source is None or source.suffix.lower() != ".json":
+    if steps:
+        document = _read_steps(steps)
+        _hear_subtitles(document, path)
+    else:
+        fields = subtitles.of_film(path)
+        document = _from_fields(fields, subtitles.beside(path) or path) if fields else _unsettled(Document(steps=[]))
+    if "id" not in document.model_fields_set or steps is None or steps.suffix.lower() != ".json":
         document.id = path.stem
     document.video = Video(path=str(path.absolute()), **(document.video.model_extra or {} if document.video else {}))
-    is_untimed = any(step.start is None and step.end is None for step in document.steps)
-    if captions and is_untimed and not is_given(document, "narration"):
-        _hear_captions(document, captions)
+    downloads.add_details(document, path)
+    if is_inferred(document, "steps") and not document.steps:
+        document.steps = downloads.chapter_steps(document)
+        _unsettled(document)
     return document
 
 
@@ -45,32 +50,43 @@ def _unsettled(document: Document) -> Document:
     return document
 
 
-def _hear_captions(document: Document, captions: Path) -> None:
-    """They tell when each step is said, sooner and better than Whisper would."""
+def _hear_subtitles(document: Document, film: Path) -> None:
+    """They tell when each untimed step is said, sooner and better than Whisper would."""
+    if is_given(document, "narration") or all((s.start, s.end) != (None, None) for s in document.steps):
+        return
     try:
-        words = subtitles.spoken_words(subtitles.read_subtitles(captions)["steps"])
+        if fields := subtitles.of_film(film):
+            spoken = fields.get("narration") or {"words": subtitles.spoken_words(fields["steps"])}
+            clear(document, "narration")
+            document.narration = Narration.model_validate(spoken)
     except InputError as error:
         warnings.warn(f"{error}; they are not used", ForestepWarning, stacklevel=2)
-        return
-    clear(document, "narration")
-    document.narration = Narration.model_validate({"words": words})
 
 
 def _read_steps(path: Path) -> Document:
     suffix = path.suffix.lower()
     require_file(path)
-    if suffix == ".json":
-        return documents.read_document(path)
     if documents.is_batch(path):
         raise InputError(f"{path}: this is a batch, and one document is wanted here")
-    if suffix in subtitles.SUFFIXES:
-        fields = subtitles.read_subtitles(path)
-    elif suffix in recipes.SUFFIXES:
-        fields = recipes.read_recipe(path)
-    elif suffix in images.SUFFIXES:
+    if path.name.lower().endswith(downloads.ENDING):
+        raise InputError(f"{path}: this only describes a film; give the film, and it is read too")
+    if suffix in (".json", ".jsonld"):
+        value = documents.parse_json(read_text(path, documents.MAX_DOCUMENT_BYTES), str(path))
+        if not web_recipes.is_linked_data(value):
+            return documents.validate(value, str(path), path.parent)
+        return _from_fields(web_recipes.from_linked_data(value, path), path)
+    if suffix in cues.SUFFIXES:
+        return _from_fields(subtitles.read_subtitles(path), path)
+    if suffix in recipes.SUFFIXES:
+        return _from_fields(recipes.read_recipe(path), path)
+    if suffix in web_recipes.SUFFIXES:
+        return _from_fields(web_recipes.read_page(path), path)
+    if suffix in images.SUFFIXES:
         raise InputError(f"{path}: a photo alone has no steps; show it under its step in a Markdown or JSON guide")
-    else:
-        kinds = "a film, subtitles (.vtt, .srt), a recipe (.md, .txt) or a document (.json, .jsonl)"
-        raise InputError(f"{path}: Forestep does not read {suffix} files; give {kinds}")
+    kinds = "a film, subtitles (.vtt, .srt, .ass), a recipe (.md, .txt, .html) or a document (.json, .jsonl)"
+    raise InputError(f"{path}: Forestep does not read {suffix} files; give {kinds}")
+
+
+def _from_fields(fields: dict[str, Any], path: Path) -> Document:
     document = documents.validate({"id": path.stem} | fields, str(path), path.parent)
     return _unsettled(document) if document.narration else document

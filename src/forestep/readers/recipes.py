@@ -23,17 +23,22 @@ _COMMAND = re.compile(r"[^\W\d]+(?: (?!of |for |from )\w+){0,2} (?:the|them|it|e
 
 
 def read_recipe(path: Path) -> dict[str, Any]:
+    fields = parse_recipe(read_text(path, MAX_RECIPE_BYTES), str(path))
+    if not any(fields.values()):
+        raise InputError(f"{path}: no steps or ingredients were found in it")
+    if not fields["steps"]:
+        message = f"{path}: no steps were found in it; if it has some, put a line that says Steps above them"
+        warnings.warn(message, ForestepWarning, stacklevel=2)
+    return fields
+
+
+def parse_recipe(text: str, where: str) -> dict[str, Any]:
     """The fields of a document. A numbered or bulleted step stays whole; prose is split into sentences."""
-    blocks = [block for block in split_blocks(read_text(path, MAX_RECIPE_BYTES), str(path)) if block.kind != "aside"]
+    blocks = [block for block in split_blocks(text, where) if block.kind != "aside"]
     fields: dict[str, Any] = {}
     if _is_title(blocks):
         fields["title"] = re.sub(r"^(?:title|recipe): ", "", blocks.pop(0).text, flags=re.IGNORECASE)
     ingredients, steps = _sort_blocks([block for block in blocks if not _FACT.fullmatch(block.text)])
-    if not steps and not ingredients and not fields:
-        raise InputError(f"{path}: no steps or ingredients were found in it")
-    if not steps:
-        message = f"{path}: no steps were found in it; if it has some, put a line that says Steps above them"
-        warnings.warn(message, ForestepWarning, stacklevel=2)
     return fields | ({"ingredients": ingredients} if ingredients else {}) | {"steps": steps}
 
 

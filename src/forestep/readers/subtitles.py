@@ -1,56 +1,81 @@
-"""WebVTT and SRT files. Each cue is a step."""
+"""Subtitles as steps: one for each cue, or for each sentence that runs over several."""
 
 import glob
 import html
 import re
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import pysubs2
-import webvtt
+from forestep.errors import ForestepWarning, InputError
+from forestep.language.words import DETERMINERS, PREPOSITIONS
+from forestep.readers.cues import SUFFIXES, Cue, cues_inside, read_cues
 
-from forestep.errors import InputError
-from forestep.files import read_text
-
-SUFFIXES = (".vtt", ".srt")
-_TIME = r"(?:\d{1,2}:)?[0-5]?\d:[0-5]\d[.,]\d{1,3}"
-_TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}(?!\d)")
 # "[Music]", "♪", ">> CHEF:", and a whole cue in brackets, unless it is like "(Fold in the flour)".
 _NOT_SPEECH = re.compile(r"\[[^][]*\]|[♪♫]|>>+(?: [A-Z][A-Z .]{0,30}:)?|^\((?![A-Z][a-z]+ [^)]*\bthe )[^)]*\)$")
-_WORD_TIME = re.compile(rf"<{_TIME}>")
 # Talkers say these all the time, and written steps hardly ever.
 _TALK = re.compile(r"\b(?:i|we|my|our|let['’]s|gonna|wanna|okay|um|uh|guys|you['’]re)\b", re.IGNORECASE)
+_DANGLING = re.compile(
+    r"(?:[,…]|\.\.\.|\b(?:the|an?|and|or|with|to|into|of|for|until|your|some|at|about))$", re.IGNORECASE
+)
+_ENGLISH = (DETERMINERS | PREPOSITIONS | {"and", "it", "them", "is", "you", "add"}) - {"a", "in", "an", "for", "of"}
 _SLOWEST_WORD = 1.0
+# No sentence runs on over a longer pause, in seconds, or past this many characters.
+_LONGEST_PAUSE, _LONGEST_SENTENCE = 3.0, 400
 
-Cue = tuple[float, float, str]
+Fields = dict[str, Any]
 
 
 def beside(film: Path) -> Path | None:
-    """`film.vtt` or `film.srt`, or else an English one such as `film.en.vtt`."""
+    """`film.vtt` or the like, or else an English one such as `film.en.vtt`."""
     endings = {path.name[len(film.stem) :].lower(): path for path in film.parent.glob(glob.escape(film.stem) + ".*")}
-    english = sorted(ending for ending in endings if re.fullmatch(r"\.(?:en(?:[-_]\w+)?|eng)\.(?:vtt|srt)", ending))
-    return next((endings[ending] for ending in (*SUFFIXES, *english) if ending in endings), None)
+    english = [ending for ending in endings if re.fullmatch(r"\.(?:en(?:[-_][\w-]+)?|eng|english)\.\w+", ending)]
+    ranked = sorted((ending for ending in english if Path("x" + ending).suffix in SUFFIXES), key=lambda e: (len(e), e))
+    return next((endings[ending] for ending in (*SUFFIXES, *ranked) if ending in endings), None)
 
 
-def read_subtitles(path: Path) -> dict[str, Any]:
+def read_subtitles(path: Path) -> Fields:
     """The fields of a document. Where the cues are somebody talking, and not steps, it has a `narration` too."""
-    steps: list[dict[str, Any]] = []
-    cues = sorted(read_cues(path), key=lambda cue: cue[0])
-    for start, end, lines in _unrolled(cues):
-        if text := " ".join(_NOT_SPEECH.sub(" ", " ".join(html.unescape(lines).split())).split()):
-            steps.append({"text": text, "start": start, "end": end})
+    if fields := _fields(read_cues(path), path):
+        return fields
+    raise InputError(f"{path}: the subtitles hold no cue with any words")
+
+
+def of_film(film: Path) -> Fields | None:
+    """From the subtitles beside it, or else from a track inside it. None where neither has any words."""
+    path = beside(film)
+    return _fields(read_cues(path), path) if path else _fields(cues_inside(film), film)
+
+
+def _fields(cues: list[Cue], path: Path) -> Fields | None:
+    cues = sorted(cues, key=lambda cue: cue.start)
+    fresh = list(_unrolled(cues))
+    steps: list[Fields] = []
+    for cue in fresh:
+        text = " ".join(_NOT_SPEECH.sub(" ", " ".join(html.unescape(cue.text).split())).split())
+        if steps and text == steps[-1]["text"] and cue.start < steps[-1]["end"]:  # a shadow, or a second style
+            steps[-1]["end"] = max(cue.end, steps[-1]["end"])
+        elif text:
+            steps.append({"text": text, "start": cue.start, "end": cue.end})
     if not steps:
-        raise InputError(f"{path}: the subtitles hold no cue with any words")
-    lines_of = [[line.strip() for line in text.strip().split("\n")] for _, _, text in cues]
-    carried = sum(len(lines) > 1 and lines[0] == before[-1] for before, lines in pairwise(lines_of))
-    is_automatic = carried >= max(1, len(cues) / 4) or _WORD_TIME.search(read_text(path))
+        return None
+    words = [word for step in steps for word in re.findall(r"\w+", step["text"].lower())]
+    if len(words) >= 30 and sum(word in _ENGLISH for word in words) < 0.03 * len(words):
+        warnings.warn(
+            f"{path}: the subtitles do not look like English, so expect errors", ForestepWarning, stacklevel=2
+        )
+    carried = sum(
+        bool(new.text) and len(new.text) < len(old.text.strip()) - 1 for old, new in zip(cues, fresh, strict=True)
+    )
+    is_automatic = carried >= max(1, len(cues) / 4) or any(cue.has_word_times for cue in cues)
     is_chatty = len(steps) >= 4 and sum(bool(_TALK.search(step["text"])) for step in steps) >= 0.4 * len(steps)
-    return {"steps": steps} | ({"narration": {"words": spoken_words(steps)}} if is_automatic or is_chatty else {})
+    narration = {"narration": {"words": spoken_words(steps)}} if is_automatic or is_chatty else {}
+    return {"steps": _whole_sentences(steps)} | narration
 
 
-def spoken_words(cues: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def spoken_words(cues: list[Fields]) -> list[Fields]:
     """A cue's words share its time evenly, at no slower than a speaker's pace."""
     words = []
     for cue, following in zip(cues, [*cues[1:], None], strict=True):
@@ -62,56 +87,34 @@ def spoken_words(cues: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return words
 
 
-def _unrolled(cues: list[Cue]) -> Iterator[Cue]:
-    """Automatic captions scroll: a cue opens with the last line of the one before, or briefly holds only that."""
-    last = None
-    for start, end, text in cues:
-        lines = [line.strip() for line in text.split("\n") if line.strip()]
-        is_carried = lines[:1] == [last] and (len(lines) > 1 or end - start < 0.05)
-        yield start, end, "\n".join(lines[is_carried:])
-        last = lines[-1] if lines else None
+def _unrolled(cues: Iterable[Cue]) -> Iterator[Cue]:
+    """Automatic captions scroll: a cue opens with the last lines of the one before, or briefly holds only those."""
+    before: list[str] = []
+    for cue in cues:
+        lines = [line.strip() for line in cue.text.split("\n") if line.strip()]
+        most = min(3, len(lines) - (cue.end - cue.start >= 0.05))
+        carried = next((count for count in range(most, 0, -1) if lines[:count] == before[-count:]), 0)
+        yield cue._replace(text="\n".join(lines[carried:]) if carried else cue.text.strip())
+        before = lines
 
 
-def read_cues(path: Path) -> list[Cue]:
-    # Automatic captions may open with a line of one space, which does not end the cue.
-    text = re.sub(r"(-->.{0,200}\n) +\n(?=.+(?:\n(?!.*-->)|$))", r"\1", read_text(path).strip())
-    lines = [line.rstrip() for line in text.split("\n")]
-    timings = 0
-    for number, line in enumerate(lines, 1):
-        # Both libraries pass over a cue that they cannot read, and a lost step would go unnoticed.
-        if "-->" in line and re.match(r"\s*-?\d+:", line):
-            if not _TIMING.match(line):
-                raise InputError(f"{path}: the cue's times cannot be read, near line {number}: {line[:60]!r}")
-            timings += 1
-    if not timings:
-        raise InputError(f"{path}: not subtitles: it has no line such as 00:00:01.000 --> 00:00:04.000")
-    return _webvtt_cues(lines) if path.suffix.lower() == ".vtt" else _srt_cues(lines)
+def _whole_sentences(steps: list[Fields]) -> list[Fields]:
+    joined: list[Fields] = []
+    for step in steps:
+        if joined and _runs_on(joined[-1], step):
+            opening, rest = joined[-1]["text"].rstrip(".… "), step["text"].lstrip(".… ")
+            joined[-1] = joined[-1] | {"text": f"{opening} {rest}", "end": max(step["end"], joined[-1]["end"])}
+        else:
+            joined.append(step)
+    return joined
 
 
-def _webvtt_cues(lines: list[str]) -> list[Cue]:
-    def tidy(line: str) -> str:
-        """The library wants a blank line before each cue, and times in full."""
-        if not _TIMING.match(line):
-            return line
-        times = (re.split(r"[:.,]", time) for time in re.findall(_TIME, line)[:2])
-        full = (["0", *parts][-4:] for parts in times)
-        return "\n" + " --> ".join(f"{int(h):02}:{int(m):02}:{s}.{part:0<3}" for h, m, s, part in full)
-
-    named = {at - 1 for at, line in enumerate(lines) if at > 1 and _TIMING.match(line) and not lines[at - 2]}
-    text = "\n".join(
-        ["WEBVTT\n", *(tidy(line) for at, line in enumerate(lines) if at not in named or _TIMING.match(line))]
-    )
-    captions = webvtt.from_string(text).captions
-    return [(_seconds(caption.start_time), _seconds(caption.end_time), caption.text) for caption in captions]
-
-
-def _seconds(stamp: Any) -> float:
-    return round(stamp.hours * 3600 + stamp.minutes * 60 + stamp.seconds + stamp.milliseconds / 1000, 3)
-
-
-def _srt_cues(lines: list[str]) -> list[Cue]:
-    with_hours = (
-        re.sub(r"(?<![\d:])(?=\d\d?:\d\d[.,])", "00:", line) if _TIMING.match(line) else line for line in lines
-    )
-    events = pysubs2.SSAFile.from_string("\n".join(with_hours) + "\n", format_="srt")
-    return [(event.start / 1000, event.end / 1000, event.plaintext) for event in events]
+def _runs_on(first: Fields, second: Fields) -> bool:
+    """Without capitals or full stops, each cue is a step, unless it ends on a word that cannot end one."""
+    text, following = first["text"], second["text"].lstrip(".… ")
+    if second["start"] - first["end"] > _LONGEST_PAUSE or len(text) > _LONGEST_SENTENCE or not following:
+        return False
+    if text.endswith(("...", "…")):
+        return not following[0].isupper()
+    is_open = text[-1].isalnum() and not text.isdecimal() and not following[0].isupper() and following[0].isalnum()
+    return bool(_DANGLING.search(text)) or (is_open and (text[0].isupper() or following.endswith(".")))

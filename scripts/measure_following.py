@@ -1,0 +1,102 @@
+"""Measure `follow` on the films that the scorer makes for `align`, and `align` on real footage cut unevenly.
+
+    python scripts/measure_following.py guides SCORE.py DATA_DIR
+    python scripts/measure_following.py kitchens SCORE.py DATA_DIR
+    python scripts/measure_following.py delays FILM [RECIPE]
+
+The first two need ffmpeg.
+"""
+
+import json
+import random
+import resource
+import runpy
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+import forestep
+
+
+def steps_by_second(events, seconds):
+    """What had been said by the end of each second's first half."""
+    changes = [event for event in events if event.event == "step"]
+    return [[e.step for e in changes if e.time <= second + 0.5][-1] for second in range(seconds)]
+
+
+def tally(counts, truth, steps, events):
+    """`truth` has each second's step, from 1, or None."""
+    counts["seconds"] += len(truth)
+    counts["right"] += sum(a == b for a, b in zip(truth, steps_by_second(events, len(truth)), strict=True))
+    counts["equal parts"] += sum(step == 1 + second * steps // len(truth) for second, step in enumerate(truth))
+    missing, called = set(range(1, steps + 1)) - set(truth), {e.step for e in events if e.event == "skipped"}
+    counts.update(missing=len(missing), called=len(called), caught=len(missing & called))
+
+
+def guides(scorer, data):
+    score, counts, shown = runpy.run_path(scorer)["score_align"], Counter(), []
+    gold = [json.loads(line) for line in (data / "gold/guides.jsonl").read_text().splitlines()]
+    for step in (step for document in gold for step in document["steps"]):
+        step["images"] = [str(data / "gold" / image) for image in step["images"]]
+    make_film = score.__globals__["film"]
+
+    def film(scenes, folder, chance):
+        shown[:] = scenes
+        return make_film(scenes, folder, chance)
+
+    def run(verb, documents, video):
+        (steps,) = [document["steps"] for document in gold if document["id"] == documents[0]["id"]]
+        numbers = {step["images"][0]: number for number, step in enumerate(steps, 1)}
+        truth = [numbers.get(photo) for photo, seconds in shown for _ in range(seconds)]
+        tally(counts, truth, len(steps), list(forestep.Follower(documents[0]).follow(video, real_time=False)))
+        print(dict(counts), flush=True)
+        return documents
+
+    score.__globals__["film"] = film
+    score(gold, run)
+
+
+def kitchens(_, data):
+    """Each film five times, with one inner step left out, and the others cut to between 2 and 5 seconds."""
+    chance, counts = random.Random(0), Counter()
+    for source in sorted((data / "videos").glob("kitchen*.mp4")) * 5:
+        steps = forestep.load(source).steps
+        kept = [at for at in range(len(steps))]
+        del kept[chance.randrange(1, len(steps) - 1)]
+        cuts = [(at, chance.randint(2, 5)) for at in kept]
+        truth = [at + 1 for at, seconds in cuts for _ in range(seconds)]
+        wanted = "+".join(f"gte(t,{steps[at].start})*lt(t,{steps[at].start + seconds})" for at, seconds in cuts)
+        with tempfile.TemporaryDirectory() as folder:
+            film, cut = Path(folder, "film.mp4"), f"select='{wanted}',setpts=N/FRAME_RATE/TB"
+            subprocess.run(
+                ["ffmpeg", "-v", "error", "-i", source, "-vf", cut, "-preset", "ultrafast", film], check=True
+            )
+            recipe = {"video": {"path": str(film)}, "steps": [step.text for step in steps]}
+            found = forestep.analyze(recipe, skip=["parse", "resolve", "ground", "forecast"]).steps
+            tally(counts, truth, len(steps), list(forestep.Follower(recipe).follow(film, real_time=False)))
+        for second, number in enumerate(truth):
+            counts["aligned"] += [n for n, s in enumerate(found, 1) if s.shown and s.start <= second + 0.5 < s.end] == [
+                number
+            ]
+        print(dict(counts), flush=True)
+
+
+def delays(film, recipe=None):
+    events = list(forestep.Follower(recipe).follow(film))
+    for kind in ("step", "forecast"):
+        waits = [event.delay for event in events if event.event == kind]
+        print(f"{kind}: {len(waits)} events, median {np.median(waits):.2f} s, 95% {np.quantile(waits, 0.95):.2f} s")
+    print(f"followed to {events[-1].time:.0f} s in {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    elif sys.argv[1] == "delays":
+        delays(*sys.argv[2:])
+    else:
+        {"guides": guides, "kitchens": kitchens}[sys.argv[1]](sys.argv[2], Path(sys.argv[3]).resolve())
