@@ -65,7 +65,7 @@ def kitchens(_, data):
     chance, counts = random.Random(0), Counter()
     for source in sorted((data / "videos").glob("kitchen*.mp4")) * 5:
         steps = forestep.load(source).steps
-        kept = [at for at in range(len(steps))]
+        kept = list(range(len(steps)))
         del kept[chance.randrange(1, len(steps) - 1)]
         cuts = [(at, chance.randint(2, 5)) for at in kept]
         truth = [at + 1 for at, seconds in cuts for _ in range(seconds)]

@@ -45,6 +45,11 @@ def split(sentence: str) -> list[str]:
     return re.findall(r"\w+(?:['’/.-]\w+)*|[^\w\s]", sentence.lower())[:LONGEST_SENTENCE]
 
 
+def joined(words: Sequence[str]) -> str:
+    text = re.sub(r" (?=[.,;:!?)°])|(?<=[(°]) ", "", " ".join(words))
+    return text[:1].upper() + text[1:]
+
+
 class PooledEncoder(nn.Module):
     """Eq. 1 and 2 over words, and Eq. 5 over frames: a BiLSTM, and each dimension's maximum over time."""
 
@@ -140,8 +145,7 @@ class ZeroShot(nn.Module):
             if token == STOP:
                 break
             words.append(self.settings.words[token])
-        text = re.sub(r" (?=[.,;:!?)°])|(?<=[(°]) ", "", " ".join(words))
-        return text[:1].upper() + text[1:], probability, ended
+        return joined(words), probability, ended
 
     def _decode(self, predicted: Tensor, tokens: Tensor, state: State | None) -> tuple[Tensor, State]:
         guide = predicted[:, None].expand(-1, tokens.shape[1], -1)

@@ -20,7 +20,7 @@ app.command()(commands.demo)
 app.command()(commands.download)
 app.command()(commands.cache)
 app.command()(commands.schema)
-app.command("eval")(evaluate.evaluate)
+app.command("eval", epilog=evaluate.LISTING)(evaluate.evaluate)
 train.app.command()(train_anticipation.anticipation)
 app.add_typer(train.app, name="train")
 

@@ -1,12 +1,13 @@
 """Top-1 grounding: the one box must overlap the true one by more than a half. References are not given."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
-from forestep import pipeline
 from forestep.document import Document, Entity
+from forestep.errors import ModelError
 from forestep.evaluation.figures import Tally
-from forestep.evaluation.references import unanswered
 from forestep.grounding.clip import propose
 from forestep.grounding.finding_it import Settings
 from forestep.language.state import Mention
@@ -23,13 +24,13 @@ def hits(entity: Entity, boxes: Tensor) -> Tensor:
     return iou(torch.tensor([entity.grounding.box]), boxes)[0] > 0.5
 
 
-def model_tally(gold: Document, models: Models) -> Tally:
-    answer = unanswered(gold)
-    pipeline.run(answer, models, {"resolve", "ground"})
-    pairs = [
-        (truth, found.grounding) for truth, found in zip(gold.entities, answer.entities, strict=True) if truth.grounding
-    ]
-    return sum(bool(found and hits(truth, torch.tensor([found.box]))) for truth, found in pairs), len(pairs)
+def box_tally(name: str, gold: Document, boxes: Sequence[Sequence[float] | None]) -> Tally:
+    """`boxes` are a model's answers, one for each entity."""
+    pairs = [(truth, box) for truth, box in zip(gold.entities, boxes, strict=True) if truth.grounding]
+    if any(box is not None and (len(box) != 4 or max(box) > 1.5) for _, box in pairs):
+        raise ModelError(f"{name}: a box is x0, y0, x1, y1, as fractions of the picture and not as pixels")
+    right = (box is not None and bool(hits(truth, torch.tensor([list(map(float, box))]))) for truth, box in pairs)
+    return sum(right), len(pairs)
 
 
 def baseline_tallies(gold: Document, models: Models) -> dict[str, Tally]:

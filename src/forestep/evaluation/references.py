@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-from forestep import pipeline
 from forestep.document import Document
 from forestep.evaluation.figures import Tally
 from forestep.language.details import add_details
 from forestep.language.state import Mention
-from forestep.models import Models
 from forestep.provenance import clear
 
 
@@ -26,12 +24,6 @@ def edge_tally(gold: Document, origins: Sequence[int | None]) -> Tally:
     pairs = [(entity.origin, origin) for entity, origin in zip(gold.entities, origins, strict=True) if entity.reference]
     right = sum(truth is not None and truth == origin for truth, origin in pairs)
     return 2 * right, sum((truth is not None) + (origin is not None) for truth, origin in pairs)
-
-
-def model_tally(gold: Document, models: Models) -> Tally:
-    answer = unanswered(gold)
-    pipeline.resolve(answer, models, may_look=True)
-    return edge_tally(gold, [entity.origin for entity in answer.entities])
 
 
 def previous_action_tally(gold: Document) -> Tally:

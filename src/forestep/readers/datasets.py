@@ -11,13 +11,13 @@ from forestep.readers.documents import is_batch, read_batch
 from forestep.readers.inputs import is_film, read_input
 
 
-def read_dataset(paths: Iterable[Path], videos: Path | None = None) -> list[Document]:
+def read_dataset(paths: Iterable[Path], videos: Path | None = None, part: releases.Part = "train") -> list[Document]:
     """A document without a film gets the one in `videos` that is named after its id. Bad lines are left out."""
     if videos is not None and not videos.is_dir():
         raise InputError(f"{videos}: no such folder")
     documents = []
     for path in paths:
-        found = list(stream_dataset(path))
+        found = list(stream_dataset(path, part))
         if not found:
             raise InputError(f"{path}: holds no documents, and no films with subtitles")
         folder = videos or (path if finding_it.is_release(path) else None)
@@ -31,11 +31,11 @@ def read_dataset(paths: Iterable[Path], videos: Path | None = None) -> list[Docu
     return documents
 
 
-def stream_dataset(path: Path) -> Iterator[Document]:
+def stream_dataset(path: Path, part: releases.Part = "train") -> Iterator[Document]:
     """One at a time, for data that need not be in memory together."""
     if finding_it.is_release(path):
         yield from finding_it.read_release(path)
-    elif release := releases.read_release(path):
+    elif release := releases.read_release(path, part):
         yield from release
     elif path.is_dir():
         files = sorted(path.iterdir())

@@ -9,8 +9,8 @@ from typing import Any
 
 from forestep.document import Document
 from forestep.errors import InputError
-from forestep.readers.documents import validate
 from forestep.readers.cues import read_cues
+from forestep.readers.documents import validate
 
 _GROUP = re.compile(r"\[(DOBJ|PP), *(\w*) *(?:,([^]]*))?\](.*)")
 _ENTITY = re.compile(r"(.*?)\((-?\d+)\)\s*,?")

@@ -1,10 +1,10 @@
-"""Recipe1M, Tasty Videos and YouCook2, as they are released. Only each one's training part is read."""
+"""Recipe1M, Tasty Videos and YouCook2, as they are released."""
 
 import csv
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from xml.etree import ElementTree
 
 import ijson
@@ -14,18 +14,19 @@ from forestep.errors import InputError, one_line
 from forestep.files import read_text
 from forestep.readers.documents import validate
 
+Part = Literal["train", "test"]
 _RECIPE1M, _YOUCOOK2 = "layer1.json", "youcookii_annotations_trainval.json"
 # Tasty's alignments count the frames that it extracted: every fifth, from 1.
 _TASTY_STRIDE = 5
 
 
-def read_release(path: Path) -> Iterator[Document] | None:
+def read_release(path: Path, part: Part = "train") -> Iterator[Document] | None:
     """`path` is a release's folder or its main file. None if it is neither."""
     for name, reader in ((_RECIPE1M, _recipe1m), (_YOUCOOK2, _youcook2)):
         if (file := path if path.name == name else path / name).is_file():
-            return _checked(reader(file), file)
+            return _checked(reader(file, part), file)
     if path.is_dir() and (recipes := sorted(path.glob("ALL_RECIPES*"))):
-        return _checked(_tasty(recipes[0], path / "SPLITS"), path)
+        return _checked(_tasty(recipes[0], path / "SPLITS", part), path)
     return None
 
 
@@ -44,7 +45,7 @@ def _streamed(file: Path) -> Iterator[Any]:
         yield from ijson.items(stream, "item")
 
 
-def _recipe1m(file: Path) -> Iterator[dict[str, Any]]:
+def _recipe1m(file: Path, part: Part) -> Iterator[dict[str, Any]]:
     detected = file.with_name("det_ingrs.json")
     names = {
         entry["id"]: [
@@ -55,7 +56,7 @@ def _recipe1m(file: Path) -> Iterator[dict[str, Any]]:
         for entry in (_streamed(detected) if detected.exists() else ())
     }
     for recipe in _streamed(file):
-        if recipe["partition"] == "train":
+        if recipe["partition"] == part:
             yield {
                 "id": recipe["id"],
                 "title": recipe["title"],
@@ -64,22 +65,30 @@ def _recipe1m(file: Path) -> Iterator[dict[str, Any]]:
             }
 
 
-def _youcook2(file: Path) -> Iterator[dict[str, Any]]:
+def _youcook2(file: Path, part: Part) -> Iterator[dict[str, Any]]:
     labels = file.with_name("label_foodtype.csv")
     dishes = {row[0]: row[1] for row in csv.reader(read_text(labels).splitlines()) if row} if labels.exists() else {}
     with file.open("rb") as stream:
         for name, video in ijson.kvitems(stream, "database", use_float=True):
-            if video["subset"] == "training":
+            if video["subset"] == ("training" if part == "train" else "validation"):  # its test part has no labels
                 steps = [
                     {"text": step["sentence"], "start": step["segment"][0], "end": step["segment"][1]}
                     for step in video["annotations"]
                 ]
-                yield {"id": name, "title": dishes.get(video["recipe_type"]), "steps": steps}
+                yield {
+                    "id": name,
+                    "title": dishes.get(video["recipe_type"]),
+                    "dish": video["recipe_type"],
+                    "steps": steps,
+                }
 
 
-def _tasty(recipes: Path, splits: Path) -> Iterator[dict[str, Any]]:
+def _tasty(recipes: Path, splits: Path, part: Part) -> Iterator[dict[str, Any]]:
     """Of several splits, the one of the paper. With none, every recipe."""
-    lists = sorted(splits.glob("*/training_set.txt"), key=lambda path: "2511" not in path.parent.name)
+    lists = sorted(
+        splits.glob("*/training_set.txt" if part == "train" else "*/test*.txt"),
+        key=lambda path: "2511" not in path.parent.name,
+    )
     wanted = set(read_text(lists[0]).split()) if lists else None
     for folder in sorted(path.parent for path in recipes.glob("*/recipe.xml")):
         if wanted is not None and folder.name not in wanted:

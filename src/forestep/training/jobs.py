@@ -96,7 +96,7 @@ def train_paper(
         looks = settings.grounding is not None or settings.references == "label-free"
         lessons = keep_labels(prepare_lessons(documents, models, settings, job.progress, looks=looks), labels, seed)
         if default_references:
-            lessons = [_resolved_by_default(x, d, models) for x, d in zip(lessons, documents, strict=True)]
+            lessons = [resolved_by_default(x, d, models) for x, d in zip(lessons, documents, strict=True)]
         if kind == "references" and not any(lesson.clip.proposals for lesson in lessons):
             settings = replace(settings, grounding=None)
         networks = train_finding_it(
@@ -120,7 +120,7 @@ def prepare_lessons(
     return lessons
 
 
-def _resolved_by_default(lesson: Lesson, document: Document, models: Models) -> Lesson:
+def resolved_by_default(lesson: Lesson, document: Document, models: Models) -> Lesson:
     """The default resolver's answers, held fixed as if they were labels."""
     for entity, labelled in zip(document.entities, lesson.labelled, strict=True):
         if not labelled:

@@ -20,6 +20,7 @@ from forestep.training.precision import mixed_precision
 from forestep.vision.frames import FrameEncoder
 
 BATCH = 50  # recipes
+RATE = 1e-3
 EPOCHS_BEFORE_SAMPLING = 5
 OWN_PREDICTION = 0.5  # the chance, after those epochs, that a step is replaced by its prediction
 MOST_STEPS = 40
@@ -68,15 +69,22 @@ def recipe_loss(network: ZeroShot, batch: Sequence[Example], own_prediction: flo
     return torch.stack([network.sentence_loss(rows[p], [targets[i] for i in p]) for p in parts]).sum() / len(batch)
 
 
-def train_text(network: ZeroShot, name: str, documents: Iterable[Document], epochs: int, run: Run, seed: int) -> None:
+def text_examples(network: ZeroShot, documents: Iterable[Document]) -> list[Example]:
     examples = []
-    for document in documents if epochs else ():
+    for document in documents:
         texts = chain.from_iterable(sentences(step.text) for step in document.steps)
         if tokens := [network.tokens(text) for text in islice(texts, MOST_STEPS)]:
             examples.append(Example([item_name(line) for line in document.ingredients or []], tokens))
-    early = min(epochs, EPOCHS_BEFORE_SAMPLING)
-    _fit(network, name, examples, Schedule(early, anneal=False, seed=seed), run, 0)
-    _fit(network, f"{name}, sampling", examples, Schedule(epochs - early, anneal=False, seed=seed), run, OWN_PREDICTION)
+    return examples
+
+
+def train_text(
+    network: ZeroShot, name: str, documents: Iterable[Document], epochs: int, run: Run, seed: int, rate: float = RATE
+) -> None:
+    examples, early = text_examples(network, documents if epochs else ()), min(epochs, EPOCHS_BEFORE_SAMPLING)
+    _fit(network, name, examples, Schedule(early, rate, anneal=False, seed=seed), run, 0)
+    later = Schedule(epochs - early, rate, anneal=False, seed=seed)
+    _fit(network, f"{name}, sampling", examples, later, run, OWN_PREDICTION)
 
 
 def filmed_examples(network: ZeroShot, documents: Sequence[Document], encoder: FrameEncoder, run: Run) -> list[Example]:
@@ -92,11 +100,13 @@ def filmed_examples(network: ZeroShot, documents: Sequence[Document], encoder: F
     return examples
 
 
-def train_video(network: ZeroShot, examples: Sequence[Example], epochs: int, run: Run, seed: int) -> None:
+def train_video(
+    network: ZeroShot, examples: Sequence[Example], epochs: int, run: Run, seed: int, rate: float = RATE
+) -> None:
     """Only the video encoder learns, except in the joint model, where every part does."""
     for name, weight in network.named_parameters():
         weight.requires_grad_(network.settings.joint or name.startswith("video_encoder."))
-    _fit(network, "video encoder", examples, Schedule(epochs, anneal=False, seed=seed), run, 0)
+    _fit(network, "video encoder", examples, Schedule(epochs, rate, anneal=False, seed=seed), run, 0)
     network.requires_grad_(True)
 
 
