@@ -1,10 +1,12 @@
 import io
 import json
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 import forestep
 from forestep import cli
@@ -36,6 +38,16 @@ def _analysed_demo():
 def demo(_analysed_demo):
     """The demo film, analysed once by the real models."""
     return _analysed_demo.model_copy(deep=True)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if program is None:
+        pytest.skip("needs Chromium on the PATH")
+    camera = ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=camera)
 
 
 @dataclass

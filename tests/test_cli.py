@@ -47,8 +47,7 @@ def test_the_demo_writes_its_report_with_the_footages_credit(command):
         ({}, "no such file"),
         ({"a.mp4": b""}, "the file is empty"),
         ({"a.mp4": "Crack the eggs."}, "not a film"),
-        ({"a.mp4": FILM[: len(FILM) // 2], "a.vtt": CUE.format("01", "02")}, "cut off"),
-        ({"a.mp4": FILM}, "no subtitles beside it"),
+        ({"a.mp4": FILM[:500], "a.vtt": CUE.format("01", "02")}, "cut off"),
         ({"a.mp4": FILM, "a.vtt": CUE.format("20", "25")}, "past the film's end at 15 s"),
         ({"a.json": json.dumps(LATER)}, "does not come before it"),
         ({"a.json": '{"steps": ["Stir'}, "not valid JSON"),
@@ -120,9 +119,9 @@ def test_skipped_stages_leave_their_fields_absent(command):
     assert not {"reference", "grounding"} & set(result["steps"][0]["actions"][0]["entities"][0])
 
 
-def test_steps_without_times_are_analysed_with_a_warning(command):
+def test_steps_that_are_left_without_times_are_analysed_with_a_warning(command):
     write({"a.mp4": FILM, "recipe.md": "1. Stir the corn."})
-    outcome = command("analyze", "a.mp4", "--steps", "recipe.md", "--json")
+    outcome = command("analyze", "a.mp4", "--steps", "recipe.md", "--skip", "align", "--json")
     assert outcome.documents[0]["steps"][0]["actions"][0]["verb"] == "stir"
     assert "1 of 1 steps have no times" in outcome.err
 

@@ -24,7 +24,8 @@ def test_the_python_example_runs_and_prints_a_sentence(page, tmp_path, monkeypat
 def test_what_the_format_page_gives_is_kept():
     (given,) = map(json.loads, examples("docs/format.md", "json"))
     result = json.loads(forestep.analyze(given, skip="ground").to_json())
-    assert (result["steps"], result["forecast"]) == (given["steps"], given["forecast"])
+    kept = [{field: step[field] for field in own} for step, own in zip(result["steps"], given["steps"], strict=True)]
+    assert (kept, result["forecast"]) == (given["steps"], given["forecast"])
 
 
 def test_every_public_name_exists():

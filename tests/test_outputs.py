@@ -6,7 +6,6 @@ import subprocess
 
 import networkx
 import pytest
-from playwright.sync_api import sync_playwright
 
 import forestep
 from forestep.report.layout import NODE_WIDTH, lay_out
@@ -20,15 +19,6 @@ def hostile_document():
     actions = [{"verb": HOSTILE, "entities": []}, {"verb": "mix", "until": HOSTILE, "entities": entities}]
     fields = {"title": HOSTILE, "credit": HOSTILE, "ingredients": [HOSTILE], "forecast": {"steps": [HOSTILE]}}
     return forestep.load(fields | {"steps": [{"text": f"mix {HOSTILE}", "actions": actions}]})
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if program is None:
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

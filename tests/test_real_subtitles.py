@@ -113,7 +113,7 @@ def test_the_english_track_inside_a_film_is_read(tmp_path):
 
 INFO = {
     "title": "Best Omelette 🍳",
-    "description": "My favourite!\nhttps://example.com\n\nINGREDIENTS:\n2 eggs\nsalt\n\nThanks for watching\n0:00 Intro",
+    "description": "My favourite!\nhttps://example.com\n\nINGREDIENTS:\n2 eggs\nsalt\n\nThank you\n0:00 Intro",
     "chapters": [
         {"start_time": 0.0, "end_time": 2.0, "title": "Intro"},
         {"start_time": 2.0, "end_time": 10.0, "title": "Beat the eggs"},

@@ -1,5 +1,6 @@
 from fractions import Fraction
 
+import av
 import pytest
 from films import STEADY, time_shown, write_film
 from PIL import Image
@@ -44,14 +45,46 @@ def test_wide_pixels_are_made_square(tmp_path):
         assert film.frame_at(0).size == (192, 64)
 
 
-@pytest.mark.parametrize(
-    ("name", "options"), [("a.mp4", {}), ("a.mp4", {"movflags": "faststart"}), ("a.mkv", {})], ids=str
-)
-def test_a_cut_off_film_is_refused(tmp_path, name, options):
-    whole = write_film(tmp_path / name, STEADY, options=options).read_bytes()
-    (tmp_path / name).write_bytes(whole[: len(whole) * 2 // 3])
+def cut_off(path, **options):
+    whole = write_film(path, STEADY, **options).read_bytes()
+    path.write_bytes(whole[: len(whole) * 2 // 3])
+    return path
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", {})], ids=str)
+def test_what_is_whole_of_a_cut_off_film_is_used_with_a_warning(tmp_path, name, options):
+    film = cut_off(tmp_path / name, options=options)
+    steps = [{"text": "Stir the soup.", "start": start, "end": start} for start in (1, 9.5)]
+    with pytest.warns(forestep.ForestepWarning, match=r"cut off: it stops at \d\.\d s of 10\.0 s"):
+        result = forestep.analyze({"video": {"path": str(film)}, "steps": steps}, skip="forecast")
+    assert [bool(step.entities[0].grounding) for step in result.steps] == [True, False]
+    with Film(film) as whole:
+        assert time_shown(whole.frame_at(whole.duration)) == pytest.approx(whole.duration, abs=0.5)
+
+
+def test_a_film_whose_index_was_in_the_lost_part_is_refused(tmp_path):
     with pytest.raises(forestep.InputError, match="cut off"):
-        Film(tmp_path / name)
+        Film(cut_off(tmp_path / "a.mp4"))
+
+
+def test_a_recording_that_states_no_length_is_measured(tmp_path):
+    path = write_film(tmp_path / "a.webm", STEADY, codec="libvpx", options={"live": "1"})
+    with av.open(str(path)) as container:
+        assert (container.duration, container.streams.video[0].frames) == (None, 0)
+    with Film(path) as film:
+        assert (film.duration, time_shown(film.frame_at(8))) == pytest.approx((10, 8), abs=0.17)
+
+
+def test_ten_bit_hevc(tmp_path):
+    with Film(write_film(tmp_path / "a.mov", STEADY[:60], codec="libx265", pixels="yuv420p10le")) as film:
+        assert time_shown(film.frame_at(2)) == pytest.approx(2, abs=0.17)
+        assert is_red(film.frame_at(0), 4, 4)
+
+
+def test_a_quick_frame_is_near_a_key_frame_and_inside_its_part(tmp_path):
+    with Film(write_film(tmp_path / "a.mp4", [k / 25 for k in range(275)], between_keys=200)) as film:
+        moments = [film.quick_moment(*part) for part in ((0, 2), (1, 7), (4, 6), (5, 9))]
+    assert moments == [1, 2.5, 4, 8]
 
 
 def test_a_playlist_in_a_films_clothing_opens_no_other_file(tmp_path):

@@ -349,10 +349,10 @@ def _relative(name: str, folder: Path) -> str:
     return Path(os.path.relpath(target, folder) if same_drive else target).as_posix()
 
 
-def _all_steps(steps: list[Step], forecast: Forecast | None) -> Iterator[Step]:
+def all_steps(steps: list[Step], forecast: Forecast | None) -> Iterator[Step]:
     for step in steps + (forecast.steps + forecast.alternatives if forecast else []):
         yield step
-        yield from _all_steps([], step.forecast)
+        yield from all_steps([], step.forecast)
 
 
 def with_paths(document: Document, change: Callable[[str], str]) -> Document:
@@ -360,7 +360,7 @@ def with_paths(document: Document, change: Callable[[str], str]) -> Document:
     copy = document.model_copy(deep=True)
     if copy.video:
         copy.video.path = change(copy.video.path)
-    for step in _all_steps(copy.steps, copy.forecast):
+    for step in all_steps(copy.steps, copy.forecast):
         if step.images:
             step.images = [change(name) for name in step.images]
         for entity in step.entities:

@@ -1,6 +1,6 @@
 """How values are put into words for people, in the terminal and in the report."""
 
-from forestep.document import Action, Document, Forecast, Step
+from forestep.document import Action, Document, Forecast, State, Step, Thing
 
 
 def clock(seconds: float) -> str:
@@ -48,6 +48,16 @@ def needs(document: Document, forecast: Forecast) -> list[str]:
         if facts:
             lines.append(f"{entity.text or '(it)'}: {'; '.join(facts)}")
     return list(dict.fromkeys(lines))
+
+
+def thing_in_words(thing: Thing) -> str:
+    parts = f" ({', '.join(thing.made_of)})" if thing.made_of and thing.name != " and ".join(thing.made_of) else ""
+    return thing.name + parts + (f" · {thing.vessel}" if thing.vessel else "")
+
+
+def unused(state: State, document: Document) -> str:
+    lines = document.ingredients or []
+    return "; ".join(lines[at] for at in state.unused if at < len(lines))
 
 
 def plural(count: int, noun: str) -> str:

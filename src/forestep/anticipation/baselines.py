@@ -1,4 +1,4 @@
-"""The networks that Sener & Yao 2019 compare with: skip-thought (Kiros et al. 2015) and S2VT (Venugopalan et al. 2015)."""
+"""What Sener & Yao 2019 compare with: skip-thought (Kiros et al. 2015) and S2VT (Venugopalan et al. 2015)."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -46,7 +46,11 @@ class Result:
         return "\n\n".join([*parts, *self._scores.notes]) + "\n"
 
     def write(self, folder: Path) -> list[Path]:
-        files = {".json": self.to_json() + "\n", ".md": self.to_markdown(), ".png": self._plot()}
+        files: dict[str, str | bytes] = {
+            ".json": self.to_json() + "\n",
+            ".md": self.to_markdown(),
+            ".png": self._plot(),
+        }
         for suffix, content in files.items():
             if content:
                 write_atomically(folder / f"{self.name}{suffix}", content)

@@ -182,7 +182,7 @@ class Lab:
         network: Network,
         settings: Settings,
         ids: list[str],
-        identity: list[object],
+        identity: Sequence[object],
         train: Callable[[Run], None],
     ) -> Network:
         """Those of the paper's own network are checkpoints that `--model` takes."""

@@ -92,7 +92,7 @@ def ratings(bench: Bench) -> None:
 
 
 def _read_sheet(path: Path, items: set[str]) -> dict[tuple[str, str], int]:
-    text, found = read_text(path), {}
+    text, found = read_text(path), dict[tuple[str, str], int]()
     # Spreadsheets save with commas, semicolons or tabs, by their language.
     header, *rows = csv.reader(
         io.StringIO(text), delimiter=max(",;\t", key=lambda mark: text.startswith(("item" + mark, '"item"' + mark)))

@@ -70,6 +70,8 @@ class Follower:
         for frame in latest_frames(name, GAP) if real_time else sampled_frames(Path(name), GAP):
             last = frame.time
             yield from self._react(frame)
+        for place in self._tracker.skipped(last, patience=0):  # no later frame can now change its mind
+            yield Event(event="skipped", time=last, step=place + 1, text=self._tracker.document.steps[place].text)
         yield Event(event="end", time=last)
 
     def _react(self, frame: Frame) -> Iterator[Event]:

@@ -47,11 +47,11 @@ class RecipeTracker:
         novelty = 1.0 if self._previous is None else min(1.0, 4 * (1 - float(picture @ self._previous)))
         self._total, self._weight, self._previous = self._total + novelty * picture, self._weight + novelty, picture
 
-    def skipped(self, time: float) -> list[int]:
+    def skipped(self, time: float, patience: float = _SURE_AFTER) -> list[int]:
         """The indices of the steps that have just come to seem so."""
         missing = self._trellis.passed_over(self._state) - self._called
         self._missing_since = {step: self._missing_since.get(step, time) for step in missing}
-        sure = sorted(step for step, since in self._missing_since.items() if time - since >= _SURE_AFTER)
+        sure = sorted(step for step, since in self._missing_since.items() if time - since >= patience)
         self._called.update(sure)
         return sure
 
@@ -94,7 +94,7 @@ class GuessingTracker:
             self._count += 1
         self.number = self._count if text else None
 
-    def skipped(self, time: float) -> list[int]:
+    def skipped(self, time: float, patience: float = 0) -> list[int]:
         return []
 
     def ahead(self) -> tuple[Document, Forecast | None]:

@@ -2,6 +2,7 @@
 
 import warnings
 from pathlib import Path
+from typing import BinaryIO
 
 from PIL import Image, ImageOps, UnidentifiedImageError
 
@@ -18,12 +19,16 @@ _FORMATS = ["JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "AVIF"]
 def read_image(path: Path) -> Image.Image:
     """The photo as a viewer shows it: upright, in RGB, on white where it is transparent."""
     require_file(path)
-    too_large = f"{path}: larger than the limit of {MAX_PIXELS // 10**6} megapixels"
+    return decode_image(path, str(path))
+
+
+def decode_image(source: Path | BinaryIO, name: str) -> Image.Image:
+    too_large = f"{name}: larger than the limit of {MAX_PIXELS // 10**6} megapixels"
     Image.init()
     try:
         with (
             warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
-            Image.open(path, formats=[name for name in _FORMATS if name in Image.OPEN]) as stored,
+            Image.open(source, formats=[kind for kind in _FORMATS if kind in Image.OPEN]) as stored,
         ):
             if stored.width * stored.height > MAX_PIXELS:
                 raise InputError(too_large)
@@ -32,9 +37,9 @@ def read_image(path: Path) -> Image.Image:
     except Image.DecompressionBombError:
         raise InputError(too_large) from None
     except UnidentifiedImageError:
-        raise InputError(f"{path}: not a picture that can be read (JPEG, PNG, WebP, AVIF, BMP, GIF or TIFF)") from None
+        raise InputError(f"{name}: not a picture that can be read (JPEG, PNG, WebP, AVIF, BMP, GIF or TIFF)") from None
     except (OSError, SyntaxError, ValueError) as error:
-        raise InputError(f"{path}: the picture is damaged: {one_line(error)}") from error
+        raise InputError(f"{name}: the picture is damaged: {one_line(error)}") from error
     if image.mode.startswith("I"):  # 16-bit grey would otherwise clip to white
         image = image.point(lambda level: level / 257)
     if image.has_transparency_data:

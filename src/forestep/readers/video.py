@@ -93,7 +93,8 @@ class Film:
         self.has_picture, self.has_sound = bool(pictures), any(stream.codec_context for stream in streams.audio[:1])
         if not (pictures[0].codec_context if pictures else self.has_sound):
             raise InputError(f"{self.path}: the file has no picture or sound that can be decoded")
-        self._stream: Any = [*pictures, *streams.audio][0]
+        usable: list[Any] = [*pictures, *streams.audio]
+        self._stream = usable[0]
         if pictures and self._stream.width * self._stream.height > MAX_FRAME_PIXELS:
             raise InputError(f"{self.path}: its frames are larger than the limit of 8192 by 4608 pixels")
         self._stream.thread_type = "AUTO"

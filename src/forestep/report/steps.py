@@ -2,9 +2,10 @@
 
 import base64
 import io
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from forestep.document import Action, Document, Entity, Step
+from forestep.document import Action, Document, Entity, Grounding, Step
 from forestep.language.measures import names_a_thing
 from forestep.language.spans import entity_spans, verb_spans
 from forestep.readers.pictures import Pictures, Shot
@@ -39,7 +40,7 @@ class Frame:
     source: str  # a data URL
     width: int
     height: int
-    boxes: list[list[Thing]] = field(default_factory=list)  # things that share a box are labelled together
+    boxes: list[list[Thing]] = field(default_factory=list)
 
 
 @dataclass
@@ -49,6 +50,15 @@ class StepView:
     pieces: list[Piece]
     actions: list[tuple[Action, list[Thing]]]
     frames: list[Frame]
+
+    @property
+    def things(self) -> list[Thing]:
+        return [thing for _, things in self.actions for thing in things]
+
+    @property
+    def moments(self) -> dict[Shot, list[list[Thing]]]:
+        """Its boxes in the film."""
+        return boxes_by_picture(self.things, lambda box: None if box.time is None else Shot(time=box.time))
 
 
 def step_views(document: Document, pictures: Pictures | None) -> list[StepView]:
@@ -86,14 +96,22 @@ def _pieces(step: Step, actions: list[tuple[Action, list[Thing]]]) -> list[Piece
     return [*pieces, Piece(text[done:])]
 
 
-def _frames(step: Step, things: list[Thing], pictures: Pictures) -> list[Frame]:
-    """Each photo, and each frame that has a box. A step with neither shows the middle of its stretch of film."""
-    shots = pictures.of(step)
+def boxes_by_picture(
+    things: Iterable[Thing], shot_of: Callable[[Grounding], Shot | None]
+) -> dict[Shot, list[list[Thing]]]:
+    """Things that share a box are labelled together."""
     boxed: dict[Shot, dict[object, list[Thing]]] = {}
     for thing in things:
         grounding = thing.entity.grounding
-        if grounding and grounding.visible and (shot := pictures.shot_of(grounding, step)):
+        if grounding and grounding.visible and (shot := shot_of(grounding)):
             boxed.setdefault(shot, {}).setdefault(grounding.box, []).append(thing)
+    return {shot: list(groups.values()) for shot, groups in boxed.items()}
+
+
+def _frames(step: Step, things: list[Thing], pictures: Pictures) -> list[Frame]:
+    """Each photo, and each frame that has a box. A step with neither shows the middle of its stretch of film."""
+    shots = pictures.of(step)
+    boxed = boxes_by_picture(things, lambda grounding: pictures.shot_of(grounding, step))
     shown = list(dict.fromkeys([*(shot for shot in shots if shot.image), *boxed])) or shots[len(shots) // 2 :][:1]
     frames = []
     for shot in sorted(shown, key=lambda shot: shot.time or 0):
@@ -101,5 +119,5 @@ def _frames(step: Step, things: list[Thing], pictures: Pictures) -> list[Frame]:
         image.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
         image.save(encoded := io.BytesIO(), "JPEG", quality=80)
         source = "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
-        frames.append(Frame(shot, source, image.width, image.height, list(boxed.get(shot, {}).values())))
+        frames.append(Frame(shot, source, image.width, image.height, boxed.get(shot, [])))
     return frames

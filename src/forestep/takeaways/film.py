@@ -87,7 +87,7 @@ class _Painter:
         if view and time > max(view.step.end or 0, (view.step.start or 0) + _HELD):
             view = None
         small, things = thumbnail(image), []
-        for thing in (thing for _, own in (view.actions if view else []) for thing in own):
+        for thing in view.things if view else []:
             box = thing.entity.grounding
             if box and box.visible and box.time is not None:
                 things += [thing] * (abs(time - box.time) <= _HELD or not is_cut(self._thumbnail(box.time), small))

@@ -23,7 +23,7 @@ def overlay(
     rows: list[tuple[str, str, int]] = []
     if view:
         sentence = f"{view.number}. {view.step.text or ''}" + (" (guessed)" if view.step.guessed else "")
-        links = [f"{thing.name}: from {thing.origins}" for _, own in view.actions for thing in own if thing.origins]
+        links = [f"{thing.name}: from {thing.origins}" for thing in view.things if thing.origins]
         rows += [(sentence, "white", unit * 6 // 5), ("   |   ".join(links), "#c9d1d9", unit * 4 // 5)]
     if forecast and forecast.steps:
         rows.append((f"Forecast: {forecast.steps[0].text or ''}", "#5fd3bf", unit))

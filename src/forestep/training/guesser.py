@@ -22,8 +22,8 @@ FOODS = 150
 VERBS = {
     "chop": "cut dice mince", "slice": "", "peel": "", "grate": "shred", "mix": "combine toss", "whisk": "beat",
     "stir": "", "fry": "saute sear", "boil": "", "simmer": "", "grill": "", "bake": "roast", "knead": "",
-    "roll": "wrap", "spread": "", "pour": "", "add": "", "season": "", "blend": "grind", "drain": "strain", "serve": "garnish",
-    "melt": "", "crack": "", "mash": "", "coat": "dip", "sprinkle": "", "wash": "rinse",
+    "roll": "wrap", "spread": "", "pour": "", "add": "", "season": "", "blend": "grind", "drain": "strain",
+    "serve": "garnish", "melt": "", "crack": "", "mash": "", "coat": "dip", "sprinkle": "", "wash": "rinse",
 }  # fmt: skip
 VESSELS = {
     "bowl": "", "pan": "skillet wok", "pot": "saucepan", "cutting board": "", "plate": "", "baking sheet": "tray",

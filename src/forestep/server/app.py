@@ -1,0 +1,54 @@
+"""Puts the server together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi import Request as HttpRequest
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+import forestep
+from forestep.errors import ForestepError, InputError
+from forestep.request import Request
+from forestep.server import routes, views
+from forestep.server.guard import Guard, refusal
+from forestep.server.services import Services
+from forestep.server.store import Busy, NoSuchJob, Store
+from forestep.server.worker import Worker, routed_warnings
+
+_STATUSES: dict[type[Exception], int] = {InputError: 400, NoSuchJob: 404, Busy: 429}
+
+
+def create_app(folder: Path, request: Request, token: str | None = None) -> FastAPI:
+    services = Services(Store(folder), request)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        worker = Worker(services.store, request, services.turns)
+        with routed_warnings():
+            worker.start()
+            yield
+            worker.stop()
+        services.store.close()
+
+    def explain(_: HttpRequest, error: Exception) -> JSONResponse:
+        if isinstance(error, RequestValidationError):
+            first = error.errors()[0]
+            return refusal(422, f"{'.'.join(map(str, first['loc'][1:] or first['loc']))}: {first['msg']}")
+        if isinstance(error, HTTPException):
+            return refusal(error.status_code, error.detail)
+        return refusal(_STATUSES.get(type(error), 503), services.store.without_paths(str(error)))
+
+    app = FastAPI(title="Forestep", version=forestep.__version__, docs_url=None, redoc_url=None, lifespan=lifespan)
+    app.state.services = services
+    for kind in (ForestepError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, explain)
+    app.add_middleware(Guard, token=token, store=services.store)
+    app.include_router(routes.router)
+    app.include_router(views.router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    return app

@@ -1,0 +1,186 @@
+"""The HTTP API. These routes are public, and keep working from one release to the next."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Annotated, BinaryIO, Literal
+
+from fastapi import APIRouter, Body, File, Form, Query, Response, UploadFile
+from fastapi.responses import FileResponse
+from PIL import Image
+from pydantic import BaseModel
+
+from forestep.document import Document, with_paths
+from forestep.errors import InputError
+from forestep.live.events import Event
+from forestep.readers.images import read_image
+from forestep.readers.video import Film
+from forestep.report.page import render_report
+from forestep.server import corrections
+from forestep.server.services import Question, Shared, Typed
+from forestep.server.store import Job
+from forestep.server.uploads import receive
+from forestep.server.worker import own_warnings
+from forestep.takeaways.chapters import render_chapters
+from forestep.takeaways.recipe import render_recipe
+
+
+class Problem(BaseModel):
+    error: str
+
+
+class Following(BaseModel):
+    id: str
+
+
+router = APIRouter(prefix="/api", responses={"4XX": {"model": Problem, "description": "What is wrong, in one line."}})
+Time = Annotated[float, Query(ge=0, allow_inf_nan=False, description="In seconds.")]
+Picture = Annotated[bytes, Body(media_type="image/jpeg")]
+
+
+@router.post("/jobs", status_code=202)
+def submit(
+    services: Shared,
+    files: Annotated[list[UploadFile] | None, File(description="A film, its subtitles, a recipe, its photos.")] = None,
+    text: Annotated[str, Form(description="A recipe, in place of a file.")] = "",
+) -> Job:
+    """Queue a film, a recipe or both. A full queue answers 429."""
+    uploads: list[tuple[str, BinaryIO]] = [(file.filename, file.file) for file in files or [] if file.filename]
+    uploads += [("recipe.txt", io.BytesIO(text.encode()))] if text.strip() else []
+
+    def prepare(folder: Path) -> tuple[Document, list[str]]:
+        with own_warnings() as heard:
+            return receive(uploads, folder), list(map(services.store.without_paths, heard))
+
+    return services.store.add(prepare)
+
+
+@router.get("/jobs")
+def list_jobs(services: Shared) -> list[Job]:
+    """Every job, the latest first."""
+    return services.store.jobs()
+
+
+@router.get("/jobs/{job}")
+def watch(services: Shared, job: str) -> Job:
+    """How a job is going."""
+    return services.store.job(job)
+
+
+@router.post("/jobs/{job}/cancel")
+def cancel(services: Shared, job: str) -> Job:
+    """Stop a job that is waiting or running. Its files and corrections stay."""
+    return services.store.cancel(job)
+
+
+@router.post("/jobs/{job}/retry", status_code=202)
+def retry(services: Shared, job: str) -> Job:
+    """Queue a failed or cancelled job again."""
+    return services.store.retry(job)
+
+
+@router.delete("/jobs/{job}", status_code=204)
+def delete(services: Shared, job: str) -> None:
+    """Delete a job, with its files and its result."""
+    services.store.delete(job)
+
+
+@router.get("/jobs/{job}/document", response_model=Document)
+def document(services: Shared, job: str) -> Response:
+    """The document as it stands; it is whole once the job is done. Saved beside the uploaded files, it opens them."""
+    return Response(
+        with_paths(services.store.document(job), lambda path: Path(path).name).to_json(), media_type="application/json"
+    )
+
+
+@router.patch("/jobs/{job}/steps/{number}", status_code=202)
+def correct_step(services: Shared, job: str, number: int, correction: corrections.StepCorrection) -> Job:
+    """Correct the sentence or the times of a step, counted from 1. What depends on them is worked out again."""
+    return services.store.change(job, lambda found: corrections.correct_step(found, number, correction))
+
+
+@router.delete("/jobs/{job}/steps/{number}", status_code=202)
+def remove_step(services: Shared, job: str, number: int) -> Job:
+    """Remove a step that is not one."""
+    return services.store.change(job, lambda found: corrections.remove_step(found, number))
+
+
+@router.patch("/jobs/{job}/actions/{action}/entities/{index}", status_code=202)
+def correct_entity(
+    services: Shared, job: str, action: int, index: int, correction: corrections.EntityCorrection
+) -> Job:
+    """Correct a reference or a box. `action` is an id, and `index` counts that action's entities from 0."""
+    return services.store.change(job, lambda found: corrections.correct_entity(found, action, index, correction))
+
+
+@router.get("/jobs/{job}/film", response_class=FileResponse)
+def film(services: Shared, job: str) -> FileResponse:
+    """The film, as it was uploaded."""
+    return FileResponse(_film_of(services.store.document(job)))
+
+
+@router.get("/jobs/{job}/frame", response_class=Response)
+def frame(services: Shared, job: str, time: Time) -> Response:
+    """The upright frame at a time, as a JPEG."""
+    with Film(_film_of(services.store.document(job))) as opened:
+        if not opened.has_picture:
+            raise InputError("the file is sound only")
+        return _jpeg(opened.frame_at(min(time, opened.duration), 1280))
+
+
+@router.get("/jobs/{job}/steps/{number}/photos/{index}", response_class=Response)
+def photo(services: Shared, job: str, number: int, index: int) -> Response:
+    """One of a step's photos, upright, as a JPEG."""
+    photos = corrections.step_of(services.store.document(job), number).images or []
+    if not 0 <= index < len(photos):
+        raise InputError(f"step {number} has {len(photos)} photos, counted from 0")
+    return _jpeg(read_image(Path(photos[index])))
+
+
+@router.get("/jobs/{job}/exports/{kind}", response_class=Response)
+def export(services: Shared, job: str, kind: Literal["report", "recipe", "chapters"]) -> Response:
+    """The HTML report, a schema.org Recipe with its stills inside it, or WebVTT chapters."""
+    found = services.store.document(job)
+    if kind == "report":
+        text, media, ending = render_report(found), "text/html", "html"
+    elif kind == "recipe":
+        text = render_recipe(found, lambda _, jpeg: "data:image/jpeg;base64," + base64.b64encode(jpeg).decode())
+        media, ending = "application/ld+json", "json"
+    else:
+        text, media, ending = render_chapters(found), "text/vtt", "vtt"
+    return Response(text, media_type=media, headers={"Content-Disposition": f'attachment; filename="{kind}.{ending}"'})
+
+
+@router.post("/forecast", response_model=Document)
+def forecast(services: Shared, question: Question) -> Response:
+    """What comes after the steps so far. It is answered at once, and nothing is stored."""
+    return Response(services.forecast(question).to_json(), media_type="application/json")
+
+
+@router.post("/followers", status_code=201)
+def start_following(services: Shared, recipe: Typed) -> Following:
+    """Begin to follow a cook, with or without a recipe. A follower does not outlive the server."""
+    return Following(id=services.start_following(recipe))
+
+
+@router.post("/followers/{follower}/frames", response_model_exclude_unset=True)
+def see(services: Shared, follower: str, time: Time, picture: Picture) -> list[Event]:
+    """Show a follower one frame, and get its events. Send the next only after the answer."""
+    return services.see(follower, picture, time)
+
+
+@router.delete("/followers/{follower}", status_code=204)
+def stop_following(services: Shared, follower: str) -> None:
+    """Let a follower go."""
+    services.stop_following(follower)
+
+
+def _film_of(found: Document) -> Path:
+    if found.video is None:
+        raise InputError("this job has no film")
+    return Path(found.video.path)
+
+
+def _jpeg(image: Image.Image) -> Response:
+    image.save(encoded := io.BytesIO(), "JPEG", quality=85)
+    return Response(encoded.getvalue(), media_type="image/jpeg")

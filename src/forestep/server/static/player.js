@@ -1,0 +1,79 @@
+// Keeps the boxes, the sentence, the graph and the forecast in step with the film.
+import { $, element, keepShape } from "./common.js";
+
+// A box belongs to one frame, so further from it than this many seconds, it is drawn faint.
+const NEAR = 1.5;
+const film = $("#film");
+let [address, current, stillTime] = ["", null, null];
+
+const now = () => stillTime ?? film.currentTime;
+const timedSteps = () => [...document.querySelectorAll("#result .step[data-start]")];
+
+function show(step) {
+  current = step;
+  for (const lit of document.querySelectorAll(".current")) lit.classList.remove("current");
+  const moments = [...(step?.querySelectorAll(".moment") ?? [])].map((moment) => {
+    const layer = element("div", {}, moment.content.cloneNode(true));
+    layer.dataset.time = moment.dataset.time;
+    return layer;
+  });
+  $("#overlay").replaceChildren(...moments);
+  $("#now").replaceChildren(...(step ? [$(".sentence", step).cloneNode(true), $(".during", step).content.cloneNode(true)] : []));
+  if (!step) return;
+  const nodes = document.querySelectorAll(`.node[href="#${step.id}"]`);
+  for (const lit of [step, ...nodes]) lit.classList.add("current");
+  if (nodes.length) reveal($(".canvas"), nodes[0]); // from the report's script
+}
+
+function update() {
+  const begun = timedSteps().filter(({ dataset }) => dataset.start <= now() && now() <= Math.max(dataset.end, +dataset.start + NEAR));
+  const step = begun.sort((first, second) => first.dataset.start - second.dataset.start).at(-1) ?? null;
+  if (step !== current) show(step);
+  for (const layer of $("#overlay").children) layer.classList.toggle("away", Math.abs(layer.dataset.time - now()) > NEAR);
+}
+
+function seek(time) {
+  if (stillTime === null) film.currentTime = time;
+  else [stillTime, $("#still").src] = [time, `${address}/frame?time=${time}`];
+  update();
+}
+
+const clearestTime = (step) => Number($(".moment", step)?.dataset.time ?? (+step.dataset.start + +step.dataset.end) / 2);
+
+function useStills() {
+  if (stillTime !== null || !address) return;
+  [stillTime, film.hidden, $("#still").hidden, $("#unplayable").hidden] = [0, true, false, false];
+  seek(timedSteps().map(clearestTime)[0] ?? 0);
+}
+
+export function follow(job) {
+  const isFirst = !address;
+  address = job;
+  show(null);
+  if (film.error) useStills();
+  else if (isFirst && film.paused && !film.currentTime && timedSteps().length) seek(clearestTime(timedSteps()[0]));
+  update();
+}
+
+function goTo(step) {
+  film.pause();
+  if (step.dataset.start) seek(clearestTime(step));
+  step.focus({ preventScroll: true });
+  step.scrollIntoView({ block: "nearest" });
+}
+
+if (film) {
+  keepShape(film);
+  film.addEventListener("timeupdate", update);
+  film.addEventListener("error", useStills);
+  document.addEventListener("jump", (event) => {
+    event.preventDefault();
+    goTo(event.target);
+  });
+  document.addEventListener("click", ({ target }) => {
+    const [node, step] = [target.closest(".node"), target.closest("[data-play]")?.closest(".step")];
+    if (node) goTo($(node.getAttribute("href")));
+    if (step) seek(stillTime === null ? Number(step.dataset.start) : clearestTime(step));
+    if (step && stillTime === null) film.play();
+  });
+}

@@ -1,0 +1,78 @@
+"""The app's pages, and the pieces that they fetch. All are drawn by the report's own templates."""
+
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, Request
+from fastapi.responses import FileResponse, HTMLResponse
+
+from forestep import report
+from forestep.document import Document, Entity, Grounding
+from forestep.readers.pictures import Pictures, Shot
+from forestep.report.layout import lay_out
+from forestep.report.page import templates
+from forestep.report.steps import COLOURS, Thing, boxes_by_picture, step_views
+from forestep.server.routes import Picture, Time
+from forestep.server.services import Question, Shared
+
+router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
+
+
+def _render(name: str, **values: Any) -> str:
+    return templates(Path(__file__).parent / "pages").get_template(name).render(**values)
+
+
+@router.get("/")
+def home() -> str:
+    return _render("home.html")
+
+
+@router.get("/type")
+def typing() -> str:
+    return _render("type.html")
+
+
+@router.get("/cook")
+def cooking() -> str:
+    return _render("cook.html")
+
+
+@router.get("/jobs/{job}")
+def job_page(services: Shared, job: str) -> str:
+    return _render("job.html", job=services.store.job(job), document=services.store.document(job))
+
+
+@router.get("/docs")
+def docs(request: Request) -> str:
+    """FastAPI's own page would load its script from a CDN."""
+    return _render("docs.html", api=request.app.openapi())
+
+
+@router.get("/shared/page.css")
+@router.get("/shared/page.js")
+def from_the_report(request: Request) -> FileResponse:
+    return FileResponse(Path(report.__file__).with_name(Path(request.scope["path"]).name))
+
+
+@router.get("/pieces/jobs/{job}")
+def result(services: Shared, job: str) -> str:
+    document = services.store.document(job)
+    # Frames of the film are left to the player.
+    with Pictures(Document(steps=[])) as photos:
+        return _render("result.html", document=document, steps=step_views(document, photos), graph=lay_out(document))
+
+
+@router.post("/pieces/forecast")
+def forecast(services: Shared, question: Question) -> str:
+    document = services.forecast(question)
+    return _render("typed.html", document=document, steps=step_views(document, None), graph=lay_out(document))
+
+
+@router.post("/pieces/followers/{follower}/frames")
+def live(services: Shared, follower: str, time: Time, picture: Picture) -> str:
+    events, things = services.see(follower, picture, time), list[Thing]()
+    for event in events:
+        for at, needed in enumerate(box for box in event.boxes or [] if box.time == event.time):
+            things.append(Thing(at, Entity(text=needed.name, grounding=Grounding(box=needed.box)), at % COLOURS, ""))
+    groups = boxes_by_picture(things, lambda _: Shot()).get(Shot(), [])
+    return _render("live.html", events=events, groups=groups, nothing=Document(steps=[]))
