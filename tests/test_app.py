@@ -7,7 +7,7 @@ from servers import client_of, result, running
 
 from forestep.cli.commands import DEMO
 
-CUES = [(0, 5, "Chop the cucumber."), (5, 10, "Put the corn in a bowl."), (10, 15, "Stir it.")]
+CUES = [(0, 5, "Chop the cucumber."), (5, 8, "Put the corn in a bowl."), (8, 10, "Stir it.")]
 HOSTILE = "Stir <script>window.hit=1</script><img src=x onerror=window.hit=1>."
 expect.set_options(timeout=120_000)
 
@@ -45,7 +45,7 @@ def job(page, tmp_path):
 
 
 def test_boxes_graph_and_forecast_follow_the_film_and_a_thing_leads_to_its_origin(page, job):
-    page.evaluate("document.querySelector('video').currentTime = 12")
+    page.evaluate("document.querySelector('video').currentTime = 9")
     expect(page.locator("#now .sentence")).to_have_text("Stir it.")
     assert page.locator(".node.current .verb").all_text_contents() == ["stir"]
     last_forecast = page.inner_text("#now .forecast ol")

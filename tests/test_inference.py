@@ -11,9 +11,9 @@ from forestep.inference.arithmetic import Arithmetic
 from forestep.language.encoder import TextEncoder
 from forestep.readers.video import Film
 from forestep.vision.boxes import iou
-from forestep.vision.detector import _CLIP_DEVIATION, _CLIP_MEAN, Detector
+from forestep.vision.detector import Detector
 from forestep.vision.matcher import Matcher
-from forestep.vision.pixels import normalised
+from forestep.vision.pixels import CLIP_LEVELS, normalised
 
 PHRASES = ["a photo of corn", "The cook's 2 crêpes, well-done", "a bowl " * 20]
 CPU = torch.device("cpu")
@@ -36,7 +36,7 @@ def test_the_detector_gives_the_stock_models_boxes_and_logits(frame):
         PHRASES, padding=True, truncation=True, max_length=16, return_tensors="pt"
     )
     stock = backbones.load(transformers.OwlViTForObjectDetection, backbones.DETECTOR)(
-        **tokens, pixel_values=normalised(frame, _CLIP_MEAN, _CLIP_DEVIATION), interpolate_pos_encoding=True
+        **tokens, pixel_values=normalised(frame, *CLIP_LEVELS), interpolate_pos_encoding=True
     )
     centre, size = stock.pred_boxes[0].chunk(2, -1)
     boxes = torch.cat([centre - size / 2, centre + size / 2], -1).clamp(0, 1)

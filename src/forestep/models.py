@@ -64,7 +64,7 @@ class Models:
             self.chosen[job] = checkpoint
         self.has_own_forecaster = "forecaster" in self.chosen
         self.encoder = lru_cache(lambda name: TextEncoder(name, self.device))
-        self._detector = lru_cache(lambda name: Detector(name, self.device, self.cache, self.quality.detector))
+        self._detector = lru_cache(lambda name: Detector(name, self.device, self.cache, self.quality.precision))
 
     def checkpoint(self, job: str) -> Checkpoint:
         """The chosen model for a job. Each but the grounder has a shipped one to fall back on."""
@@ -90,7 +90,7 @@ class Models:
 
     @cached_property
     def listener(self) -> Listener:
-        return Listener(device=self.device, cache=self.cache, precision=self.quality.listener)
+        return Listener(device=self.device, cache=self.cache, precision=self.quality.precision)
 
     @cached_property
     def narration(self) -> NarrationFilter:
@@ -132,7 +132,7 @@ class Models:
 
     @cached_property
     def matcher(self) -> Matcher:
-        return Matcher(device=self.device, cache=self.cache, precision=self.quality.matcher)
+        return Matcher(device=self.device, cache=self.cache, precision=self.quality.precision)
 
     def views(self, pictures: Pictures, settings: Settings | None = None) -> Views:
         """The pictures as one of the paper's models sees them, or else as the default grounder does."""

@@ -13,9 +13,7 @@ Precision = Literal["full", "half", "integer"]
 @dataclass(frozen=True)
 class Quality:
     level: Level
-    detector: Precision
-    matcher: Precision
-    listener: Precision
+    precision: Precision
     patches: int  # how finely the detector looks
     frames: int | None  # the most of a step that are looked at, and only while something is unseen; None for all five
     glance: float  # seconds between the frames in which steps are looked for
@@ -24,9 +22,9 @@ class Quality:
 QUALITIES = {
     quality.level: quality
     for quality in (
-        Quality("fast", "integer", "integer", "half", patches=252, frames=1, glance=2),
-        Quality("balanced", "integer", "integer", "half", patches=576, frames=3, glance=1),
-        Quality("best", "full", "full", "full", patches=576, frames=None, glance=1),
+        Quality("fast", "integer", patches=252, frames=1, glance=2),
+        Quality("balanced", "integer", patches=576, frames=3, glance=1),
+        Quality("best", "half", patches=576, frames=None, glance=1),
     )
 }
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import forestep
-from forestep.cli import commands, evaluate, follow, serve, train, train_anticipation
+from forestep.cli import benchmark, commands, evaluate, follow, serve, train, train_anticipation
 from forestep.cli.console import complain, plain_warnings
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -19,6 +19,7 @@ app.command()(follow.follow)
 app.command()(serve.serve)
 app.command()(commands.demo)
 app.command()(commands.download)
+app.command()(benchmark.benchmark)
 app.command()(commands.cache)
 app.command()(commands.schema)
 app.command("eval", epilog=evaluate.LISTING)(evaluate.evaluate)

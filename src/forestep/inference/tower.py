@@ -65,7 +65,11 @@ class _Layer:
     def attend(self, hidden: Tensor, is_causal: bool) -> Tensor:
         inputs = self._arithmetic.cast(normed(hidden, self._norms, "layer_norm1", self._epsilon))
         query, key, value = self._project(inputs).unflatten(-1, (3, self._heads, -1)).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(query, key, value, is_causal=is_causal)
+        if query.is_cpu and query.dtype == torch.bfloat16 and not is_causal:
+            # Written out, because on a CPU PyTorch's fused attention is the slower in bfloat16.
+            attended = (query * query.shape[-1] ** -0.5 @ key.mT).softmax(-1) @ value
+        else:
+            attended = functional.scaled_dot_product_attention(query, key, value, is_causal=is_causal)
         return self._merge(attended.transpose(1, 2).flatten(2))
 
     def feed(self, hidden: Tensor) -> Tensor:

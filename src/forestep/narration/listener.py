@@ -2,6 +2,7 @@
 
 import zlib
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -36,7 +37,8 @@ class Listener:
         precision: Precision = "full",
     ) -> None:
         self.name, self.device = name, backbones.choose_device(device)
-        self._arithmetic, self._cache = Arithmetic.choose(self.device, precision), cache or FeatureCache()
+        self._arithmetic = replace(Arithmetic.choose(self.device, precision), is_integer=False)
+        self._cache = cache or FeatureCache()
 
     @cached_property
     def _model(self) -> Any:

@@ -92,7 +92,7 @@ class Film:
         pictures = [s for s in streams.video if not s.disposition & av.stream.Disposition.attached_pic]
         self.has_picture, self.has_sound = bool(pictures), any(stream.codec_context for stream in streams.audio[:1])
         if not (pictures[0].codec_context if pictures else self.has_sound):
-            raise InputError(f"{self.path}: the file has no picture or sound that can be decoded")
+            raise InputError(f"{self.path}: it has no picture or sound that can be decoded; it may be cut off")
         usable: list[Any] = [*pictures, *streams.audio]
         self._stream = usable[0]
         if pictures and self._stream.width * self._stream.height > MAX_FRAME_PIXELS:

@@ -52,7 +52,9 @@ def recipe_loss(network: ZeroShot, batch: Sequence[Example], own_prediction: flo
     texts = [sentence for example in batch for sentence in example.sentences]
     frames = [segment for example in batch for segment in example.frames]
     known = torch.rand(len(texts), device=network.device) >= own_prediction
-    vectors = network.read(texts)
+    parts = _by_length(texts)
+    vectors = torch.cat([network.read([texts[i] for i in part]) for part in parts])
+    vectors = vectors[torch.tensor(list(chain.from_iterable(parts))).argsort()]
     if frames:
         seen = torch.tensor([segment is not None for segment in frames], device=network.device)
         watched = network.watch([segment for segment in frames if segment is not None])
@@ -63,10 +65,14 @@ def recipe_loss(network: ZeroShot, batch: Sequence[Example], own_prediction: flo
     predicted = network.predictions(network.opening([example.ingredients for example in batch]), steps, are_known)
     rows = torch.cat([predicted[row, : count + 1] for row, count in enumerate(counts)])
     targets = [sentence for example in batch for sentence in (*example.sentences, [])]
-    # In order of length, a few at a time, so that little of the decoder's work is on padding.
-    order = sorted(range(len(targets)), key=lambda index: len(targets[index]))
-    parts = (order[start : start + 128] for start in range(0, len(order), 128))
+    parts = _by_length(targets)
     return torch.stack([network.sentence_loss(rows[p], [targets[i] for i in p]) for p in parts]).sum() / len(batch)
+
+
+def _by_length(texts: Sequence[list[int]]) -> list[list[int]]:
+    """Their indices, a few at a time, so that little of the work is on padding."""
+    order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
+    return [order[start : start + 128] for start in range(0, len(order), 128)]
 
 
 def text_examples(network: ZeroShot, documents: Iterable[Document]) -> list[Example]:

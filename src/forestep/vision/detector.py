@@ -17,10 +17,8 @@ from forestep.inference.owl_vit import BoxFinder, PhraseReader
 from forestep.inference.weights import Weights
 from forestep.quality import Precision
 from forestep.vision.cache import FeatureCache, Features
-from forestep.vision.pixels import normalised
+from forestep.vision.pixels import CLIP_LEVELS, normalised
 
-_CLIP_MEAN = (0.48145466, 0.4578275, 0.40821073)
-_CLIP_DEVIATION = (0.26862954, 0.26130258, 0.27577711)
 _PATCH = 32
 
 
@@ -72,7 +70,7 @@ class Detector:
         def encode(places: list[int]) -> Iterator[Features]:
             for _, alike in groupby(places, lambda at: scaled[at].size):
                 for batch in torch.tensor(list(alike)).split(self._arithmetic.batch):
-                    pixels = torch.cat([normalised(scaled[at], _CLIP_MEAN, _CLIP_DEVIATION) for at in batch])
+                    pixels = torch.cat([normalised(scaled[at], *CLIP_LEVELS) for at in batch])
                     found = self._box_finder(pixels)
                     yield from ({name: value[row] for name, value in found.items()} for row in range(len(batch)))
 

@@ -1,0 +1,101 @@
+"""The programs that are timed. Each runs as a process of its own, and prints what it found as one line of JSON.
+
+python -m forestep.benchmark.trials NAME ARGUMENT...
+"""
+
+import json
+import resource
+import sys
+import time
+import timeit
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from forestep.quality import Level
+
+_RECIPE = {
+    "title": "Omelette",
+    "ingredients": ["3 eggs", "butter", "milk", "cheese", "chives", "salt"],
+    "steps": ["Crack the eggs into a bowl.", "Add the milk and the salt, and whisk.", "Melt the butter in a pan."],
+}
+
+
+def analyze(film: str, quality: Level) -> dict[str, Any]:
+    """What `forestep analyze FILM --json` does."""
+    stages, current, since = defaultdict[str, float](float), "Starting", time.perf_counter()
+
+    def note(task: str, done: int = 0, total: int = 0) -> None:
+        nonlocal current, since
+        stages[current] += time.perf_counter() - since
+        current, since = task, time.perf_counter()
+
+    import forestep
+
+    document = forestep.analyze(film, quality=quality, progress=note)
+    document.to_json()
+    note("")
+    return {"stages": {name: round(seconds, 2) for name, seconds in stages.items()}, "steps": len(document.steps)}
+
+
+def stock(film: str, frames: str) -> dict[str, Any]:
+    """What a user would otherwise write: transformers' OWL-ViT, as it comes, on evenly spaced frames."""
+    import torch
+    from transformers import CLIPTokenizer, OwlViTForObjectDetection
+
+    from forestep import backbones
+    from forestep.readers.video import Film
+    from forestep.vision.pixels import CLIP_LEVELS, normalised
+
+    model = backbones.load(OwlViTForObjectDetection, backbones.DETECTOR).eval()
+    words = backbones.load(CLIPTokenizer, backbones.DETECTOR)(["a pan", "eggs"], padding=True, return_tensors="pt")
+    with Film(Path(film)) as opened, torch.no_grad():
+        for count in range(int(frames)):
+            image = opened.frame_at(opened.duration * (count + 0.5) / int(frames)).resize((768, 768))
+            model(**words, pixel_values=normalised(image, *CLIP_LEVELS))
+    return {}
+
+
+def decode(film: str) -> dict[str, Any]:
+    import av
+
+    with av.open(film) as container:
+        container.streams.video[0].thread_type = "AUTO"
+        return {"frames": sum(1 for _ in container.decode(video=0))}
+
+
+def forecast() -> dict[str, Any]:
+    """The same number of samples, from a network of the same shape. The other's weights are random, which does not
+    change its speed, and it stops at the mean length of ours, which is in its favour."""
+    import torch
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    from forestep import api
+    from forestep.anticipation.forecaster import SAMPLES, Forecaster
+    from forestep.anticipation.model import HEAD_WIDTH
+    from forestep.anticipation.prompt import Prompter
+    from forestep.checkpoints import SHIPPED, read_checkpoint
+
+    ours, document = Forecaster.load(read_checkpoint(SHIPPED / "forecaster"), "cpu"), api.load(_RECIPE)
+    shape, observed = ours.settings.shape, ours.observe(document, None)
+    prompter = Prompter(shape.tokenizer)
+    prompt = torch.tensor([prompter.prompt(document.title, document.ingredients or [], observed, shape.context).tokens])
+    length = sum(map(len, prompter.encode(ours.draw(document, observed).sentences))) // SAMPLES + 1
+    sizes = {"hidden_size": shape.width, "intermediate_size": shape.width * 8 // 3 // 64 * 64}
+    layout = {"num_hidden_layers": shape.layers, "num_attention_heads": shape.width // HEAD_WIDTH}
+    theirs = LlamaForCausalLM(LlamaConfig(vocab_size=shape.vocabulary, **sizes, **layout)).eval()
+    options = {"do_sample": True, "num_return_sequences": SAMPLES, "min_new_tokens": length, "max_new_tokens": length}
+    trials = {"ours": lambda: ours.guess(document, observed), "generate": lambda: theirs.generate(prompt, **options)}
+    return {name: round(min(timeit.repeat(trial, number=1, repeat=3)), 3) for name, trial in trials.items()}
+
+
+def _peak_bytes() -> int:
+    """On Linux the system's own figure starts from that of the parent process, so the kernel's is read instead."""
+    if sys.platform == "linux":
+        return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+if __name__ == "__main__":
+    found = globals()[sys.argv[1]](*sys.argv[2:])
+    print(json.dumps(found | {"gigabytes": round(_peak_bytes() / 1e9, 2)}))
