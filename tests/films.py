@@ -60,10 +60,13 @@ def footage(*stretches):
         return [film.frame_at(start + k / 5) for start, end in stretches for k in range(round(5 * (end - start)))]
 
 
-def speech(text, voice="en-us"):
-    if not shutil.which("espeak-ng"):
-        pytest.skip("needs espeak-ng on the PATH")
-    wave = subprocess.run(["espeak-ng", "-s", "140", "-v", voice, "--stdout", text], capture_output=True, check=True)
+def speech(text, language="en"):
+    """Flite has the clearer voice, but only in English."""
+    flite = ["flite", "-voice", "rms", "-o", "/dev/stdout", "-t"]
+    voice = flite if language == "en" else ["espeak-ng", "-s", "130", "-v", language, "--stdout"]
+    if not shutil.which(voice[0]):
+        pytest.skip(f"needs {voice[0]} on the PATH")
+    wave = subprocess.run([*voice, text], capture_output=True, check=True)
     with av.open(io.BytesIO(wave.stdout)) as container:
         resampler = av.AudioResampler("flt", "mono", 16_000)
         return np.concatenate([p.to_ndarray()[0] for f in container.decode(audio=0) for p in resampler.resample(f)])

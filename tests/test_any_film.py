@@ -14,10 +14,13 @@ from forestep.readers.video import Film
 from forestep.request import Request
 
 PLACING = ("parse", "resolve", "ground", "forecast")
-TALK = (
-    "Hello everyone, and welcome back to my kitchen. My grandmother loved this dish. "
-    "So now I'm just gonna chop the onions. Then stir the corn in a bowl. Thanks for watching."
-)
+TALK = [
+    "Hello everyone, and welcome back to my kitchen.",
+    "My grandmother loved this dish.",
+    "So now I'm just gonna chop the onions.",
+    "Next, stir the corn in a bowl.",
+    "Thanks for watching.",
+]
 RECIPE = [
     "Chop the cucumber on a cutting board.",
     "Bake the bread in the oven.",
@@ -38,7 +41,7 @@ def drawn(seconds):
 
 @pytest.fixture(scope="module")
 def narrated(tmp_path_factory):
-    sound = np.concatenate([np.zeros(16_000), speech(TALK)])
+    sound = np.concatenate([part for sentence in TALK for part in (np.zeros(12_000), speech(sentence))])
     scenes = footage((1, 1.2)) * (len(sound) // 3_200 + 1)
     return write_scenes(tmp_path_factory.mktemp("narrated") / "a.mp4", scenes, sound)
 
@@ -78,9 +81,10 @@ def test_sound_alone_gives_steps_and_a_forecast_but_no_boxes(tmp_path):
 
 
 def test_another_language_is_remarked_on(tmp_path):
-    sound = speech("Hola a todos. Hoy vamos a preparar una tortilla de patatas. Primero cortamos las cebollas.", "es")
-    with pytest.warns(forestep.ForestepWarning, match="'es', and not English"):
+    sound = speech("Buongiorno a tutti. Oggi prepariamo la pasta al pomodoro. Grazie mille.", "it")
+    with pytest.warns(forestep.ForestepWarning) as warned:
         forestep.analyze(write_scenes(tmp_path / "a.m4a", [], sound), skip=PLACING)
+    assert "'it', and not English" in str(warned[0].message)
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def test_a_reference_is_corrected_by_keyboard_and_a_box_by_dragging(page, job, a
         page.keyboard.press(key)
     page.get_by_role("button", name="Save").press("Enter")
     expect(page.locator("#step-3 .action")).to_contain_text("← chop, step 1")
-    expect(page.get_by_label("Correct step 3")).to_be_focused()
+    expect(page.get_by_role("button", name="Correct step 3")).to_be_focused()
 
     page.get_by_label("Correct step 1").click()
     expect(page.locator("#sketch img")).to_have_js_property("naturalWidth", 640)

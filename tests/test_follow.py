@@ -18,11 +18,11 @@ RECIPE = [
     "Bake the bread in the oven.",
     "Stir the corn in a bowl.",
     "Whisk the batter.",
-    "Add the cucumber to it.",
+    "Fry the corn.",
 ]
 
 
-def test_it_names_each_step_says_what_was_skipped_and_remembers_where_things_were(command, tmp_path):
+def test_it_names_each_step_and_says_what_was_skipped(command, tmp_path):
     (tmp_path / "a.txt").write_text(" ".join(RECIPE))
     film = write_scenes(tmp_path / "a.mp4", footage((1, 3), (6, 9), (11, 13)))
     events = command("follow", film, "--steps", "a.txt", "--no-real-time").documents
@@ -30,7 +30,13 @@ def test_it_names_each_step_says_what_was_skipped_and_remembers_where_things_wer
     assert [e["text"] for e in events if e["event"] == "skipped"] == [RECIPE[1]]
     last = [e for e in events if e["event"] == "forecast"][-1]
     assert (last["forecast"]["steps"][0]["text"], events[-1]["event"]) == (RECIPE[4], "end")
-    assert [box["time"] < 2 for box in last["boxes"] if box["name"] == "the cucumber"] == [True]
+
+
+def test_a_thing_that_has_left_the_picture_has_the_box_where_it_last_was():
+    follower, (corn, cucumber) = forestep.Follower([RECIPE[2], RECIPE[0], RECIPE[4]]), footage((7, 7.2), (2, 2.2))
+    follower.see(corn, 0)
+    step, forecast = follower.see(cucumber, 1)
+    assert (step.step, [(box.name, box.time) for box in forecast.boxes]) == (2, [("the corn", 0)])
 
 
 def test_without_a_recipe_it_guesses_and_forecasts():

@@ -42,7 +42,7 @@ def test_too_much_is_refused_under_a_cap(tmp_path):
         (tmp_path / name).write_text(text)
     with av.open(str(tmp_path / "long.mkv"), "w") as long, av.open(str(tmp_path / "wide.mkv"), "w") as wide:
         for container, width, height, times in ((long, 16, 16, (0, 13 * 3600)), (wide, 9_000, 4_800, (0,))):
-            stream = container.add_stream("png", rate=1, width=width, height=height, pix_fmt="gray")
+            stream = container.add_stream("ffv1", rate=1, width=width, height=height, pix_fmt="gray")
             for time in times:
                 frame = av.VideoFrame.from_ndarray(np.zeros((height, width), np.uint8), "gray")
                 frame.pts = time

@@ -1,9 +1,9 @@
 """Joins the two papers: the forecast is parsed, resolved and grounded like any other step."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import count, islice
 
-from forestep.document import Document, Entity, Forecast, Grounding, Step
+from forestep.document import Document, Entity, Forecast, Grounding, Reference, Step
 from forestep.grounding.grounder import look_for
 from forestep.grounding.queries import Query, walk
 from forestep.language.details import add_details
@@ -19,13 +19,26 @@ NAME = "last-seen-1"
 
 def parse_forecast(document: Document, forecast: Forecast, models: Models) -> None:
     """Its actions' ids follow on from the document's."""
-    coming, taken = [*forecast.steps, *forecast.alternatives], {action.id for action in document.actions}
-    for step in coming:
-        if not is_given(step, "actions") and any(action.id in taken for action in step.actions or []):
-            clear(step, "actions")
+    coming = [*forecast.steps, *forecast.alternatives]
+    _make_room(coming, {action.id for action in document.actions})
     whole = _continued(document, coming)
     parse_document(whole, models.checkpoint("parser").name, lambda: models.parser)
     add_details(whole.model_copy(update={"steps": coming}))
+
+
+def _make_room(coming: Sequence[Step], taken: set[int]) -> None:
+    """Steps that were added to the document since have taken the forecast's ids, so it moves to new ones."""
+    actions = [action for step in coming for action in step.actions or []]
+    if taken.isdisjoint(action.id for action in actions):
+        return
+    moved = dict(zip((action.id for action in actions), count(max(taken) + 1)))
+    for action in actions:
+        action.id = moved[action.id]
+        for entity in action.entities or []:
+            if not is_given(entity, "reference"):
+                clear(entity, "reference")
+            elif entity.reference and entity.origin in moved:
+                entity.reference = Reference(action=moved[entity.origin])
 
 
 def resolve_forecast(document: Document, forecast: Forecast, models: Models) -> None:

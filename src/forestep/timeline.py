@@ -59,7 +59,8 @@ def _listen(document: Document, film: Film, models: Models, progress: Progress) 
     if needs_work(document, "narration", listener.name, basis):
         fill(document, "narration", listener.transcribe(film, progress), listener.name, basis)
         if document.narration and (language := document.narration.language) not in (None, "en"):
-            _warn(f"{film.path}: the language is {language!r}, and not English; its words are a rough translation")
+            outcome = "are a rough translation" if document.narration.words else "could not be made out"
+            _warn(f"{film.path}: the language is {language!r}, and not English; its words {outcome}")
 
 
 def _heard(document: Document, models: Models) -> list[Instruction]:
@@ -114,7 +115,8 @@ def _guess(document: Document, film: Film, models: Models, progress: Progress) -
     scenes = guesser.scenes(looks) if document.shows_cooking else []
     _replace_steps(document, [{**vars(scene), "guessed": True} for scene in scenes], guesser.name, basis)
     cause = "no instructions are spoken" if film.has_sound else "it has no sound"
-    outcome = "so its steps are guesses from the pictures" if scenes else "and it shows no cooking, so it has no steps"
+    lack = "shows no cooking" if looks else "has no pictures"
+    outcome = "so its steps are guesses from the pictures" if scenes else f"and it {lack}, so it has no steps"
     _warn(f"{film.path}: {cause}, {outcome}; give its steps with --steps if you have them")
 
 

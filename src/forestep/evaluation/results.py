@@ -37,9 +37,9 @@ class Result:
 
     def to_markdown(self) -> str:
         parts = [f"# {self.title}", "Percentages, with 95% bootstrap intervals over documents."]
-        parts += [_table("method", {(c.row, c.column): f for c, f in self.table.items()})] * bool(self.table)
-        if self._differences:
-            parts.append(_table("paired difference", {(c.row, c.column): f for c, f in self._differences.items()}))
+        for corner, figures in (("method", self.table), ("paired difference", self._differences)):
+            if figures:
+                parts.append(_table(corner, {(cell.row, cell.column): figure for cell, figure in figures.items()}))
         for axis, column in dict.fromkeys((cell.axis, cell.column) for cell in self._curves):
             points = sorted((c for c in self._curves if (c.axis, c.column) == (axis, column)), key=lambda c: c.x or 0)
             parts.append(_table(f"{column}, by {axis}", {(f"{c.x:g}", c.row): self._curves[c] for c in points}))

@@ -66,16 +66,18 @@ class Listener:
             identity = f"{backbones.identity(self.name)} {self._arithmetic}"
             found = self._cache.get(identity, passage.samples.tobytes(), partial(self._hear, passage))
             heard = self._words(found["tokens"], found["times"].tolist(), passage)
-            languages[bytes(found["language"].tolist()).decode()] += len(heard)
+            if language := bytes(found["language"].tolist()).decode():
+                languages[language] += len(heard) or 1
             words += heard
-        return Narration(words=words, language=languages.most_common(1)[0][0]) if words else Narration(words=[])
+        return Narration(words=words, language=languages.most_common(1)[0][0]) if languages else Narration(words=[])
 
     @torch.no_grad()
     def _hear(self, passage: Passage) -> Features:
         inputs = self._spectrogram(passage.samples, sampling_rate=RATE, return_tensors="pt", return_attention_mask=True)
         encoded = self._model.model.encoder(self._arithmetic.cast(inputs.input_features))
-        language, no_speech = self._identify(encoded)
-        nothing = {"language": torch.tensor([*language.encode()]), "tokens": torch.zeros(0), "times": torch.zeros(0)}
+        language, its_chance, no_speech = self._identify(encoded)
+        nothing = {name: torch.zeros(0) for name in ("language", "tokens", "times")}
+        named = nothing | {"language": torch.tensor([*language.encode()])}
         if no_speech > _NO_SPEECH:
             return nothing
         result = self._model.generate(
@@ -93,16 +95,16 @@ class Listener:
         chances = torch.cat(result["scores"]).log_softmax(-1).gather(1, tokens[:, None])
         text = self._tokenizer.decode(tokens.tolist()).encode()
         if chances.mean() < _DOUBTFUL or len(text) > _REPETITIVE * len(zlib.compress(text)):
-            return nothing
-        return nothing | {"tokens": tokens, "times": times.float()}
+            return named if its_chance > 0.5 else nothing  # a language can be told where its words cannot
+        return named | {"tokens": tokens, "times": times.float()}
 
-    def _identify(self, encoded: Any) -> tuple[str, float]:
+    def _identify(self, encoded: Any) -> tuple[str, float, float]:
         """Whisper's first token names the language, or says that nobody speaks."""
         settings = self._model.generation_config
         opening = torch.tensor([[settings.decoder_start_token_id]], device=self.device)
         chances = self._model(encoder_outputs=encoded, decoder_input_ids=opening).logits[0, 0].softmax(0).tolist()
         mark = max(settings.lang_to_id, key=lambda mark: chances[settings.lang_to_id[mark]])
-        return mark.strip("<|>"), chances[settings.no_timestamps_token_id - 1]
+        return mark.strip("<|>"), chances[settings.lang_to_id[mark]], chances[settings.no_timestamps_token_id - 1]
 
     def _words(self, tokens: Tensor, times: list[float], passage: Passage) -> list[SpokenWord]:
         groups: list[list[int]] = []

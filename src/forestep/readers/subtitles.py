@@ -117,4 +117,5 @@ def _runs_on(first: Fields, second: Fields) -> bool:
     if text.endswith(("...", "…")):
         return not following[0].isupper()
     is_open = text[-1].isalnum() and not text.isdecimal() and not following[0].isupper() and following[0].isalnum()
-    return bool(_DANGLING.search(text)) or (is_open and (text[0].isupper() or following.endswith(".")))
+    has_capital = text[0].isupper() and not re.match(r"I\b", text)
+    return bool(_DANGLING.search(text)) or (is_open and (has_capital or following.endswith(".")))

@@ -29,6 +29,8 @@ _NOT_VERBS = DETERMINERS | PREPOSITIONS | set(
     "and or immediately again also not they there is".split()
 )  # fmt: skip
 _ASIDES = ["um", "uh", "like", "you know", "kind of", "just"]
+# Whisper writes the same speech either way.
+_SPELT_OUT = {"'m": " am", "'re": " are", "'ll": " will", "'ve": " have", "gonna": "going to", "wanna": "want to"}
 
 
 def example_narrations() -> list[list[Line]]:
@@ -49,6 +51,15 @@ def as_captions(line: Line) -> Line:
     return [(bare(word), label) for word, label in line if bare(word)]
 
 
+def _respelt(line: Line, chance: random.Random) -> Line:
+    respelt = []
+    for word, label in line:
+        if label == DROP and chance.random() < 0.5:
+            word = re.sub("|".join(_SPELT_OUT), lambda match: _SPELT_OUT[match[0]], word)
+        respelt += [(part, label) for part in word.split()]
+    return respelt
+
+
 @dataclass
 class _Teller:
     chatter: list[Line]
@@ -65,6 +76,7 @@ class _Teller:
         if chance.random() < 0.1:
             at = chance.randrange(len(words))
             words[at:at] = [(word, DROP) for word in chance.choice(_ASIDES).split()]
+        words = _respelt(words, chance) if chance.random() < 0.5 else words
         words = as_captions(words) if chance.random() < 0.5 else words
         return words[chance.choice([0, chance.randrange(12)]) :][:WINDOW]
 
