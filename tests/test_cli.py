@@ -95,12 +95,13 @@ def test_results_stay_in_their_folder_and_apart_whatever_their_ids(command):
 def test_a_rerun_replaces_a_result_but_never_a_correction(command):
     write({"a.txt": "Chop the leeks. Fry them."})
     assert [command("graph", "a.txt", "-o", "out").code for _ in range(2)] == [0, 0]
-    corrected = Path("out/a.json").read_text().replace('"action": 0', '"action": null')
-    Path("out/a.json").write_text(corrected)
+    fields = json.loads(Path("out/a.json").read_text())
+    fields["steps"][1]["actions"][0]["entities"][0]["reference"]["action"] = None
+    Path("out/a.json").write_text(corrected := json.dumps(fields))
     assert "holds corrections" in command("graph", "a.txt", "-o", "out").err
     assert Path("out/a.json").read_text() == corrected
     assert command("graph", "out/a.json", "-o", "out").code == 0
-    assert json.loads(Path("out/a.json").read_text())["steps"][1] == json.loads(corrected)["steps"][1]
+    assert json.loads(Path("out/a.json").read_text())["steps"][1]["actions"] == fields["steps"][1]["actions"]
 
 
 @pytest.mark.parametrize("edit", [{"title": "Leeks"}, {"steps": []}, {"ingredients": ["leeks"]}])

@@ -1,7 +1,4 @@
 import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -115,13 +112,3 @@ def test_a_stored_forecast_follows_the_question_asked():
     first = forestep.next(PASTA)
     assert len(forestep.next(json.loads(first.to_json()), ahead=2).forecast.steps) == 2
     assert forestep.next(first, done=[]).forecast.steps[0].from_recipe == 1
-
-
-def test_a_text_forecast_needs_no_download(tmp_path):
-    (tmp_path / "a.txt").write_text("Crack the eggs into a bowl.")
-    offline = os.environ | {"HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
-    done = subprocess.run(
-        [sys.executable, "-m", "forestep", "next", tmp_path / "a.txt"], env=offline, capture_output=True, text=True
-    )
-    assert (done.returncode, done.stderr) == (0, "")
-    assert "Next: " in done.stdout

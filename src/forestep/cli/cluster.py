@@ -2,13 +2,15 @@
 
 import logging
 import os
+import sys
+import threading
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO, cast
 
 from forestep.cli.tasks import Outcome, Task, perform
 from forestep.errors import ForestepWarning, ModelError, one_line
@@ -37,13 +39,25 @@ class _Worker:
         return outcome
 
 
+class _ResultsOnly:
+    """Standard output, for this thread alone. Ray's own threads print there when a worker dies."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self._owner = stream, threading.current_thread()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream if threading.current_thread() is self._owner else sys.stderr, name)
+
+
 def perform_on_ray(tasks: Iterable[Task | Outcome], address: str, device: str) -> Iterator[Outcome]:
     """Every node must see the inputs and the output folder at the same paths. The address `local` starts Ray here."""
-    ray = _connect(address)
-    try:
-        yield from _in_order(ray, _actors(ray, device), tasks)
-    finally:
-        ray.shutdown()
+    with redirect_stdout(cast(TextIO, _ResultsOnly(sys.stdout))):
+        ray = _connect(address)
+        try:
+            yield from _in_order(ray, _actors(ray, device), tasks)
+        finally:
+            with redirect_stdout(sys.stderr):
+                ray.shutdown()
 
 
 def _connect(address: str) -> Any:
