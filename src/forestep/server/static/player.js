@@ -1,7 +1,7 @@
 // Keeps the boxes, the sentence, the graph and the forecast in step with the film.
 import { $, element, keepShape } from "./common.js";
 
-// A box belongs to one frame, so further from it than this many seconds, it is drawn faint.
+// A box belongs to one frame, so further from it than this many seconds, it is drawn dashed.
 const NEAR = 1.5;
 const film = $("#film");
 let [address, current, stillTime] = ["", null, null];
@@ -22,6 +22,8 @@ function show(step) {
   if (!step) return;
   const nodes = document.querySelectorAll(`.node[href="#${step.id}"]`);
   for (const lit of [step, ...nodes]) lit.classList.add("current");
+  const isBesideTheFilm = getComputedStyle($(".player")).display !== "contents";
+  if (!film.paused && isBesideTheFilm && !$("#result:hover")) step.scrollIntoView({ block: "nearest", behavior: "smooth" });
   if (nodes.length) reveal($(".canvas"), nodes[0]); // from the report's script
 }
 
