@@ -169,10 +169,10 @@ def test_a_blind_sheet_comes_back_as_scores_and_kappa(command, data):
     assert "no ratings yet" in command("eval", "ratings", key, data / "out/rating-sheet.csv").err
     header, *rows = csv.reader(text.splitlines(keepends=True))
     methods = json.loads(key.read_text())
-    for name, mark in (("a.csv", ","), ("b.csv", ";")):
+    for name, mark, kind, above in (("a.csv", ",", int, []), ("b.csv", ";", float, [["Table 1"], [" "]])):
         with Path(name).open("w", newline="") as file:
-            rated = [[*row[:5], 2 * ("paper" in methods[row[0]]["method"]), ""] for row in rows]
-            csv.writer(file, delimiter=mark).writerows([header, *rated])
+            rated = [[*row[:5], kind(2 * ("paper" in methods[row[0]]["method"])), ""] for row in rows]
+            csv.writer(file, delimiter=mark).writerows([*above, header, *rated])
     outcome = command("eval", "ratings", key, "a.csv", "b.csv", "--json", "-o", "rated")
     values = {row: cell["value"] for row, cell in figures(outcome, "match, in % of 2").items()}
     assert values == {"the paper's model": 100, "repeat the last step": 0}

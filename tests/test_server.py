@@ -1,7 +1,9 @@
 import io
 import json
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
@@ -228,3 +230,15 @@ def test_a_job_that_keeps_killing_the_server_is_given_up(tmp_path):
         jobs.close()
         jobs = store.Store(tmp_path)
     assert (jobs.take(), jobs.job(job.id).state) == (None, "failed")
+
+
+def test_a_stored_data_folder_opens_whole_and_keeps_its_correction(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "stored/jobs-1", tmp_path / "stored")
+    (path,) = folder.glob("jobs/*/document.json")
+    with TestClient(create_app(folder, Request()), "http://localhost") as client:
+        (job,) = client.get("/api/jobs").json()
+        assert result(client, job["id"]) == json.loads(path.read_text())
+        client.patch(f"/api/jobs/{job['id']}/steps/1", json={"text": "Slice the leeks."})
+        document = result(client, job["id"])
+    assert entity(document, 1)["reference"] == {"action": None}
+    assert [step["text"] for step in document["steps"]] == ["Slice the leeks.", "Fry them."]

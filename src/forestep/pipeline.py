@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from forestep import foresight, timeline
+from forestep import foresight
 from forestep.anticipation import known
 from forestep.anticipation.plan import Horizon
 from forestep.document import Document
@@ -19,6 +19,8 @@ from forestep.models import Models
 from forestep.progress import Progress, silent
 from forestep.provenance import clear, fill, fingerprint, is_given, is_inferred, needs_work
 from forestep.readers.pictures import FRAMES_A_STEP, Pictures
+from forestep.timeline.finding import find_steps, forget_guesses
+from forestep.timeline.timing import is_to_be_timed, time_steps
 from forestep.vision.views import Views
 
 _MOST_FORECASTS = 100
@@ -37,13 +39,13 @@ def run(
     """Fill `document` in place. Unless it `needs_graph`, a backbone that cannot be had costs only a warning."""
     may_look = "ground" in stages
     has_film = document.video is not None and Path(document.video.path).exists()
-    if may_look or (has_film and timeline.is_unplaced(document, stages)):
+    if may_look or (has_film and _is_unplaced(document, stages)):
         _check_film(document, check_times=may_look)  # before the slow work
     if "transcribe" in stages:
-        timeline.find_steps(document, models, progress)
-    timeline.forget_guesses(document)
+        find_steps(document, models, progress)
+    forget_guesses(document)
     if "align" in stages and has_film:
-        timeline.time_steps(document, models, progress, may_listen="transcribe" in stages)
+        time_steps(document, models, progress, may_listen="transcribe" in stages)
     if may_look:
         _warn_of_untimed(document)
     if not needs_graph and models.why_no_graph:
@@ -67,6 +69,12 @@ def run(
             if each_step:
                 _forecast_each_step(document, models, progress)
             progress("Forecasting", 1, 1)
+
+
+def _is_unplaced(document: Document, stages: Collection[str]) -> bool:
+    """Whether `transcribe` or `align` will open the film."""
+    is_untimed = "align" in stages and any(map(is_to_be_timed, document.steps))
+    return is_untimed or ("transcribe" in stages and is_inferred(document, "steps"))
 
 
 def _can_forecast(document: Document, models: Models) -> bool:

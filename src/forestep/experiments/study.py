@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -92,18 +93,19 @@ def ratings(bench: Bench) -> None:
 
 
 def _read_sheet(path: Path, items: set[str]) -> dict[tuple[str, str], int]:
+    # Spreadsheets save with commas, semicolons or tabs, by their language, and some put a title above.
     text, found = read_text(path), dict[tuple[str, str], int]()
-    # Spreadsheets save with commas, semicolons or tabs, by their language.
-    header, *rows = csv.reader(
-        io.StringIO(text), delimiter=max(",;\t", key=lambda mark: text.startswith(("item" + mark, '"item"' + mark)))
-    )
+    start = re.search(r'^[" ]*item[" ]*([,;\t])', text, re.IGNORECASE | re.MULTILINE)
+    table, mark = (text[start.start() :], start[1]) if start else ("\n", ",")
+    lines = csv.reader(io.StringIO(table), delimiter=mark, skipinitialspace=True)
+    header, *rows = ([cell.strip().lower().removesuffix(".0") for cell in cells] for cells in lines)
     if not {"item", *_QUESTIONS.values()} <= set(header):
-        raise InputError(f"{path}: its first row is not that of {SHEET}")
+        raise InputError(f"{path}: it lacks the row of headings that {SHEET} has")
     for row in (dict(zip(header, cells, strict=False)) for cells in rows if any(cells)):
         if row["item"] not in items:
             raise InputError(f"{path}: item {row['item']!r} is not in the key")
         for question, column in _QUESTIONS.items():
-            if (rating := row.get(column, "").strip()) not in ("", "0", "1", "2"):
+            if (rating := row.get(column, "")) not in ("", "0", "1", "2"):
                 raise InputError(f"{path}: item {row['item']} is rated {rating!r}; a rating is 0, 1 or 2")
             found |= {(row["item"], question): int(rating)} if rating else {}
     return found

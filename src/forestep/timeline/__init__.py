@@ -1,0 +1,1 @@
+"""The stages that place steps in a film."""
