@@ -3,6 +3,7 @@
     python scripts/measure_following.py guides SCORE.py DATA_DIR
     python scripts/measure_following.py kitchens SCORE.py DATA_DIR
     python scripts/measure_following.py delays FILM [RECIPE]
+    python scripts/measure_following.py memory FILM [RECIPE]
 
 The first two need ffmpeg.
 """
@@ -15,11 +16,15 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 import forestep
+from forestep.live.follower import GAP
+from forestep.readers.streams import sampled_frames
 
 
 def steps_by_second(events, seconds):
@@ -93,10 +98,22 @@ def delays(film, recipe=None):
     print(f"followed to {events[-1].time:.0f} s in {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
 
 
+def memory(film, recipe=None):
+    """An hour of the film, over and over, without waiting for it."""
+    follower, frames = forestep.Follower(recipe), [frame.image for frame in sampled_frames(Path(film), GAP)]
+    held = sum(4 * image.width * image.height for image in frames)
+    for count, image in zip(range(1, round(3600 / GAP) + 1), cycle(frames)):
+        follower.see(image, count * GAP)
+        if count * GAP % 600 == 0:
+            print(
+                f"minute {count * GAP / 60:.0f}: {(psutil.Process().memory_info().rss - held) / 1e9:.2f} GB", flush=True
+            )
+
+
 if __name__ == "__main__":
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    elif sys.argv[1] == "delays":
-        delays(*sys.argv[2:])
+    elif sys.argv[1] in ("delays", "memory"):
+        globals()[sys.argv[1]](*sys.argv[2:])
     else:
         {"guides": guides, "kitchens": kitchens}[sys.argv[1]](sys.argv[2], Path(sys.argv[3]).resolve())

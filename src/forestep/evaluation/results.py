@@ -104,6 +104,7 @@ class Result:
                     (lines[name],) = panel.plot(x, value, "o-", markersize=3, color=f"C{number}")
                     panel.fill_between(x, low, high, color=f"C{number}", alpha=0.12, linewidth=0)
             panel.set(title=column, xlabel=axis)
+            panel.locator_params(axis="x", integer=True, min_n_ticks=3)  # whole numbers, where there are three
         strip.legend(lines.values(), [name.replace("$", r"\$") for name in lines], loc="outside right center")
 
     def _draw_maps(self, strip: Any) -> None:
