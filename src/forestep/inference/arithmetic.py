@@ -43,7 +43,8 @@ class Arithmetic:
     def linear(self, weight: Tensor, bias: Tensor | None) -> Linear:
         if self.is_integer:
             return _IntegerLinear(weight, bias)
-        weight, bias = self.cast(weight), None if bias is None else self.cast(bias)
+        # Copies, because one tensor that is still mapped would keep its whole layer's pages in memory.
+        weight, bias = self.cast(weight).clone(), None if bias is None else self.cast(bias).clone()
         return lambda inputs: functional.linear(inputs, weight, bias)
 
 

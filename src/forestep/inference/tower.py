@@ -52,7 +52,7 @@ class _Layer:
         self._merge = arithmetic.linear(weights["self_attn.out_proj.weight"], weights["self_attn.out_proj.bias"])
         widen = self._balanced(weights, "layer_norm2", weights["mlp.fc1.weight"], factor)
         self._widen = arithmetic.linear(widen, weights["mlp.fc1.bias"] * factor)
-        self._narrow = arithmetic.linear(weights["mlp.fc2.weight"] / factor, weights["mlp.fc2.bias"].clone())
+        self._narrow = arithmetic.linear(weights["mlp.fc2.weight"] / factor, weights["mlp.fc2.bias"])
 
     def _balanced(self, weights: dict[str, Tensor], norm: str, weight: Tensor, factor: float = 1) -> Tensor:
         """Moves part of a norm's gains into the weights after it, so that both round well (Xiao et al. 2023)."""
