@@ -30,6 +30,7 @@ class RecipeTracker:
         self._state = 0
         self._missing_since: dict[int, float] = {}
         self._called: set[int] = set()
+        self._never_current = set(range(len(recipe.steps)))
 
     @property
     def number(self) -> int | None:
@@ -43,13 +44,16 @@ class RecipeTracker:
     def see(self, picture: Floats) -> None:
         self._trellis.add(self._fit.evidence(picture, self._total, self._weight), picture)
         self._state = int(self._trellis.scores.argmax())
+        self._never_current -= {self.place}
         # A new scene counts once in the mean so far, and more of the same one for little.
         novelty = 1.0 if self._previous is None else min(1.0, 4 * (1 - float(picture @ self._previous)))
         self._total, self._weight, self._previous = self._total + novelty * picture, self._weight + novelty, picture
 
     def skipped(self, time: float, patience: float = _SURE_AFTER) -> list[int]:
         """The indices of the steps that have just come to seem so."""
-        missing = self._trellis.passed_over(self._state) - self._called
+        # In hindsight the best path may lend a missing step the first moments of the next one.
+        unnoticed = {step for step in self._never_current if step < self._state // 2}
+        missing = (self._trellis.passed_over(self._state) | unnoticed) - self._called
         self._missing_since = {step: self._missing_since.get(step, time) for step in missing}
         sure = sorted(step for step, since in self._missing_since.items() if time - since >= patience)
         self._called.update(sure)
