@@ -64,6 +64,21 @@ def test_a_forecast_in_which_a_reference_was_corrected_is_kept():
     assert forestep.next(fields).forecast.steps[0].entities[0].origin == 0
 
 
+def test_a_corrected_reference_within_the_forecast_moves_with_it_and_loses_nothing():
+    document = forestep.graph(["Crack the eggs."])
+    fill(document, "forecast", forestep.Forecast(steps=["Melt the butter.", "Fry them."]), "a model", "")
+    pipeline.understand_forecast(document, Request().loaded_models(), {"parse", "resolve"}, None)
+    fields = json.loads(document.to_json())
+    fields["forecast"]["steps"][1]["actions"][0]["entities"][0]["reference"] = {
+        "action": 1,
+        "all": [1, 0],
+        "why": "both",
+    }
+    fields["steps"].append("Beat them.")
+    melt, fry = forestep.next(fields).forecast.steps
+    assert (melt.actions[0].id, fry.entities[0].origins, fry.entities[0].reference.why) == (2, [2, 0], "both")
+
+
 def test_without_the_backbone_the_forecast_comes_unparsed(tmp_path):
     (tmp_path / "a.json").write_text(json.dumps(OMELETTE))
     offline = os.environ | {"HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}

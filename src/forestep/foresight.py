@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import count, islice
 
-from forestep.document import Document, Entity, Forecast, Grounding, Reference, Step
+from forestep.document import Document, Entity, Forecast, Grounding, Step
 from forestep.grounding.grounder import look_for
 from forestep.grounding.queries import Query, walk
 from forestep.language.details import add_details
@@ -37,8 +37,10 @@ def _make_room(coming: Sequence[Step], taken: set[int]) -> None:
         for entity in action.entities or []:
             if not is_given(entity, "reference"):
                 clear(entity, "reference")
-            elif entity.reference and entity.origin in moved:
-                entity.reference = Reference(action=moved[entity.origin])
+            elif (reference := entity.reference) and reference.action is not None:
+                reference.action = moved.get(reference.action, reference.action)
+                if reference.all:
+                    reference.all = [moved.get(origin, origin) for origin in reference.all]
 
 
 def resolve_forecast(document: Document, forecast: Forecast, models: Models) -> None:
