@@ -22,7 +22,7 @@ def grounded(documents, models):
     copies = [document.model_copy(deep=True) for document in documents]
     for document in copies:
         pipeline.run(document, models, {"ground"})
-    return [[entity.grounding for entity in document.entities] for document in copies], copies
+    return [document.entities for document in copies]
 
 
 def main(data, cache):
@@ -30,15 +30,15 @@ def main(data, cache):
     for document in documents:
         pipeline.run(document, models, {"parse", "resolve"})
     print("frames:", sum(len(step.images or []) for document in documents for step in document.steps))
-    _, best = grounded(documents, Models(cache=cache, quality="best"))
-    seen = [[(at, e) for at, e in enumerate(d.entities) if e.grounding and e.grounding.visible] for d in best]
+    best = grounded(documents, Models(cache=cache, quality="best"))
+    seen = [[(at, e) for at, e in enumerate(own) if e.grounding and e.grounding.visible] for own in best]
     centred = [(sum(bool(hits(e, torch.tensor([CENTRE_BOX]))) for _, e in own), len(own)) for own in seen]
     print("visible entities:", sum(map(len, seen)), "centre box:", percentage(centred), flush=True)
     for quality in ("balanced", "fast"):
-        boxes, _ = grounded(documents, Models(cache=cache, quality=quality))
+        theirs = grounded(documents, Models(cache=cache, quality=quality))
         tallies = [
-            (sum(bool(hits(e, torch.tensor([found[at].box]))) for at, e in own), len(own))
-            for own, found in zip(seen, boxes, strict=True)
+            (sum(bool(hits(e, torch.tensor([found[at].grounding.box]))) for at, e in own), len(own))
+            for own, found in zip(seen, theirs, strict=True)
         ]
         print(quality, percentage(tallies), flush=True)
 

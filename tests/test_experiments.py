@@ -13,7 +13,7 @@ from films import STEADY, footage, write_film
 from pages import examples
 from PIL import Image
 from pycocoevalcap.bleu.bleu import Bleu
-from transformers import ResNetConfig, ResNetModel
+from tiny_backbone import write_tiny_backbone
 
 from forestep.evaluation.sentences import measure
 from forestep.experiments.catalogue import EXPERIMENTS
@@ -72,8 +72,7 @@ def graph(name, procedure):
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("experiments")
-    ResNetModel(ResNetConfig(embedding_size=8, hidden_sizes=[8], depths=[1])).save_pretrained(folder / "tiny")
-    (folder / "tiny/preprocessor_config.json").write_text(json.dumps({"image_mean": [0.5] * 3, "image_std": [0.5] * 3}))
+    write_tiny_backbone(folder / "tiny")
     write_film(folder / "film.mp4", STEADY[:25])
     footage((7, 7.2))[0].save(folder / "corn.jpg")
     for name, foods in (("test", FOODS[:4]), ("train", FOODS[2:6]), ("text", FOODS)):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from films import STEADY, write_film
 from PIL import Image
-from transformers import ResNetConfig, ResNetModel
+from tiny_backbone import write_tiny_backbone
 
 import forestep
 from forestep.checkpoints import read_checkpoint
@@ -68,8 +68,7 @@ def test_a_new_model_resumes_to_the_same_weights(command, monkeypatch, options):
 
 @pytest.mark.parametrize("options", [[], ["--joint"], ["--window", 70]])
 def test_the_papers_model_trains_on_films_and_forecasts_from_their_frames(command, options):
-    ResNetModel(ResNetConfig(embedding_size=8, hidden_sizes=[8], depths=[1])).save_pretrained("tiny")
-    Path("tiny/preprocessor_config.json").write_text(json.dumps({"image_mean": [0.5] * 3, "image_std": [0.5] * 3}))
+    write_tiny_backbone(Path("tiny"))
     Path("films").mkdir()
     write_film(Path("films/tyre.mp4"), STEADY)
     write_guides(steps=[{"text": text, "start": 3 * k, "end": 3 * k + 1} for k, text in enumerate(GUIDES["tyre"])])

@@ -95,12 +95,13 @@ def ratings(bench: Bench) -> None:
 def _read_sheet(path: Path, items: set[str]) -> dict[tuple[str, str], int]:
     # Spreadsheets save with commas, semicolons or tabs, by their language, and some put a title above.
     text, found = read_text(path), dict[tuple[str, str], int]()
-    start = re.search(r'^[" ]*item[" ]*([,;\t])', text, re.IGNORECASE | re.MULTILINE)
-    table, mark = (text[start.start() :], start[1]) if start else ("\n", ",")
-    lines = csv.reader(io.StringIO(table), delimiter=mark, skipinitialspace=True)
+    no_headings = InputError(f"{path}: it lacks the row of headings that {SHEET} has")
+    if not (start := re.search(r'^[" ]*item[" ]*([,;\t])', text, re.IGNORECASE | re.MULTILINE)):
+        raise no_headings
+    lines = csv.reader(io.StringIO(text[start.start() :]), delimiter=start[1], skipinitialspace=True)
     header, *rows = ([cell.strip().lower().removesuffix(".0") for cell in cells] for cells in lines)
     if not {"item", *_QUESTIONS.values()} <= set(header):
-        raise InputError(f"{path}: it lacks the row of headings that {SHEET} has")
+        raise no_headings
     for row in (dict(zip(header, cells, strict=False)) for cells in rows if any(cells)):
         if row["item"] not in items:
             raise InputError(f"{path}: item {row['item']!r} is not in the key")
