@@ -19,6 +19,8 @@ SHARED = Path(__file__).parents[2] / "shared"
 def _own_feature_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FORESTEP_CACHE", str(tmp_path_factory.mktemp("features")))
+        (config := tmp_path_factory.mktemp("config") / "config.toml").write_text("# none of the developer's own\n")
+        patch.setenv("FORESTEP_CONFIG", str(config))
         yield
 
 
@@ -36,7 +38,7 @@ def _analysed_demo():
 
 @pytest.fixture
 def demo(_analysed_demo):
-    """The demo film, analysed once by the real models."""
+    """The demo video, analysed once by the real models."""
     return _analysed_demo.model_copy(deep=True)
 
 

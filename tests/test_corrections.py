@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import forestep
-from forestep.grounding.grounder import DefaultGrounder
+from forestep.stages.ground.grounder import DefaultGrounder
 
 STEPS = ["Crack the eggs.", "Grate the cheese.", "Beat them.", "Fry it for 2 minutes."]
 

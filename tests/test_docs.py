@@ -8,10 +8,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from films import footage, write_scenes
 from pages import ROOT, examples
 from servers import running
 from typer.main import get_command
+from videos import footage, write_scenes
 
 import forestep
 from forestep import cli
@@ -28,7 +28,7 @@ def commands(page, program="forestep"):
 @pytest.mark.parametrize(("page", "count"), [("README.md", 1), ("docs/python.md", 2)])
 def test_each_python_example_runs_and_prints_a_sentence(page, count, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    write_scenes("film.mp4", footage((7, 8)))
+    write_scenes("video.mp4", footage((7, 8)))
     for at in range(count):
         exec(examples(page, "python")[at], {})
         assert capsys.readouterr().out.splitlines()[-1].endswith(".")
@@ -68,7 +68,9 @@ def test_every_link_leads_somewhere_and_every_command_is_well_formed(page):
 def test_the_page_on_the_papers_names_every_experiment_and_only_code_that_exists():
     text = (ROOT / "docs/papers.md").read_text()
     assert [name for name in EXPERIMENTS if f"`{name}`" not in text] == []
-    assert [name for name in re.findall(r"`(\w+/\w+\.py)`", text) if not (ROOT / "src/forestep" / name).exists()] == []
+    assert [
+        name for name in re.findall(r"`([\w/]+/\w+\.py)`", text) if not (ROOT / "src/forestep" / name).exists()
+    ] == []
 
 
 def test_what_the_format_page_gives_is_kept():

@@ -23,6 +23,6 @@ def test_a_stored_pointer_network_still_resolves_its_guide():
     assert min(entity.reference.score for entity in document.entities) > 0.99
 
 
-def test_a_stored_grounder_still_boxes_the_corn():
+def test_a_stored_grounder_still_gives_the_box_that_it_gave_when_it_was_stored():
     document = forestep.analyze(DEMO, model=STORED / "grounding-1.safetensors", skip=["forecast"])
     assert document.steps[2].entities[0].grounding.box == pytest.approx((0.42, 0.42, 0.63, 0.63), abs=0.05)

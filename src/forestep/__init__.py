@@ -22,11 +22,13 @@ if TYPE_CHECKING:
         Temperature,
         Video,
     )
-    from forestep.export import to_dot, to_mermaid, to_networkx
     from forestep.live.events import Event
     from forestep.live.follower import Follower
-    from forestep.report import write_report
-    from forestep.takeaways import write_chapters, write_recipe, write_video
+    from forestep.outputs.chapters import write_chapters
+    from forestep.outputs.graph import to_dot, to_mermaid, to_networkx
+    from forestep.outputs.recipe import write_recipe
+    from forestep.outputs.report import write_report
+    from forestep.outputs.video import write_video
 
 __version__ = "0.1.0"
 __all__ = [
@@ -65,7 +67,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Import on first use, which keeps `forestep --help` quick."""
     if name in __all__:
-        for module in ("document", "export", "api", "report", "takeaways", "live.events", "live.follower"):
+        outputs = (f"outputs.{name}" for name in ("graph", "report", "chapters", "recipe", "video"))
+        for module in ("document", "api", *outputs, "live.events", "live.follower"):
             if (found := getattr(import_module(f"forestep.{module}"), name, None)) is not None:
                 return found
     raise AttributeError(f"module 'forestep' has no attribute {name!r}")

@@ -2,30 +2,34 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from forestep import backbones
-from forestep.anticipation.plan import Horizon
+from forestep.backbones import hub
+from forestep.config import Config, ConfigSource, read_config
 from forestep.document import Document
 from forestep.errors import InputError
+from forestep.horizon import Horizon
 from forestep.progress import Progress, silent
 from forestep.quality import Level
 from forestep.readers.documents import validate
 from forestep.readers.inputs import read_input
-from forestep.request import NOT_IN_GRAPH, Request, Stage
+from forestep.request import NOT_IN_GRAPH, Request
 
 FilePath = str | os.PathLike[str]
 # A file, a document, a document's fields, or the steps alone.
 Source = FilePath | Document | Mapping[str, Any] | Sequence[str]
+# A checkpoint, a name such as "package.module:Class", an object that meets `forestep.protocols`, or several of them.
+Chosen = object
 
 
 def load(source: Source, *, steps: FilePath | None = None) -> Document:
-    """Read an input without running any model. `steps` is a file of a film's steps, timed or not."""
+    """Read an input without running any model. `steps` is a file of a video's steps, timed or not."""
     if isinstance(source, str | os.PathLike):
         return read_input(Path(source), None if steps is None else Path(steps))
     if steps is not None:
-        raise InputError("steps can be given only with the path of a film")
+        raise InputError("steps can be given only with the path of a video")
     if isinstance(source, Document):
         # Checked again, because its owner may have changed it since it was made.
         source = source.model_dump(exclude_unset=True, warnings=False)
@@ -37,32 +41,32 @@ def analyze(
     source: Source,
     *,
     steps: FilePath | None = None,
-    skip: Stage | Iterable[Stage] = (),
+    skip: str | Iterable[str] = (),
     ahead: int = 1,
     until_done: bool = False,
     done: Iterable[int] | None = None,
-    model: FilePath | Iterable[FilePath] = (),
+    model: Chosen = (),
     device: str = "auto",
     quality: Level = "balanced",
     each_step: bool = False,
     progress: Progress | None = None,
+    config: ConfigSource = None,
 ) -> Document:
     """Everything that the input allows: the action graph, boxes where there are pictures, and a forecast.
 
-    The result is a new document. `model` names trained models to use in place of the defaults. `progress` is called
+    The result is a new document. `model` replaces default models, and `config` chooses backbones. `progress` is called
     with a task's name, how much of it is done, and how much there is. `next` explains the forecast's options;
     with `each_step`, every step also gets the forecast that could have been made after it.
     """
     skipped = (skip,) if isinstance(skip, str) else tuple(skip)
-    request = Request(
-        skipped, _horizon(ahead, until_done, done), model_paths(model), device, quality, each_step=each_step
-    )
+    request = request_for(model, device, quality, config)
+    request = replace(request, skip=skipped, horizon=_horizon(ahead, until_done, done), each_step=each_step)
     return request.fulfil(load(source, steps=steps), progress or silent)
 
 
-def graph(source: Source, *, model: FilePath | Iterable[FilePath] = (), device: str = "auto") -> Document:
+def graph(source: Source, *, model: Chosen = (), device: str = "auto", config: ConfigSource = None) -> Document:
     """Actions, entities and references, from the text alone."""
-    return analyze(source, skip=NOT_IN_GRAPH, model=model, device=device)
+    return analyze(source, skip=NOT_IN_GRAPH, model=model, device=device, config=config)
 
 
 def next(
@@ -71,26 +75,31 @@ def next(
     ahead: int = 1,
     until_done: bool = False,
     done: Iterable[int] | None = None,
-    model: FilePath | Iterable[FilePath] = (),
+    model: Chosen = (),
     device: str = "auto",
+    config: ConfigSource = None,
 ) -> Document:
     """The document with a forecast of up to `ahead` steps after its last, or of all the rest.
 
     With `done`, the document is a whole recipe of which those steps, counted from 1, are finished. The forecast is
     then the recipe's own steps.
     """
-    return Request.for_next(_horizon(ahead, until_done, done), model_paths(model), device).fulfil(load(source))
+    return (
+        request_for(model, device, "balanced", config).for_next(_horizon(ahead, until_done, done)).fulfil(load(source))
+    )
 
 
-def download() -> None:
-    """Fetch the backbones, at their pinned revisions, so that everything works offline."""
-    for name in backbones.PINNED:
-        backbones.fetch(name)
+def download(*, config: ConfigSource = None) -> None:
+    """Fetch the backbones, so that everything works offline."""
+    for name in hub.needed(read_config(config)):
+        hub.fetch(name)
 
 
 def _horizon(ahead: int, until_done: bool, done: Iterable[int] | None) -> Horizon:
     return Horizon(ahead, until_done, None if done is None else tuple(sorted(set(done))))
 
 
-def model_paths(model: FilePath | Iterable[FilePath]) -> tuple[Path, ...]:
-    return tuple(Path(path) for path in ([model] if isinstance(model, str | os.PathLike) else model))
+def request_for(model: Chosen, device: str, quality: str, config: ConfigSource | Config) -> Request:
+    several = model if isinstance(model, Iterable) and not isinstance(model, str) else [model]
+    models = tuple(Path(one) if isinstance(one, str | os.PathLike) else one for one in several)
+    return Request(models=models, device=device, quality=quality, config=read_config(config))

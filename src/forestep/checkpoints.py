@@ -18,6 +18,7 @@ FILE_NAME = "model.safetensors"
 FORMAT_VERSION = 1
 
 Settings = TypeVar("Settings", bound=BaseModel)
+Network = TypeVar("Network", bound=nn.Module)
 
 
 class Description(BaseModel):
@@ -40,7 +41,7 @@ class Checkpoint:
         except ValidationError as error:
             raise ModelError(f"{self.folder}: its settings are not those of a {self.description.kind} model") from error
 
-    def load_into(self, module: nn.Module) -> None:
+    def load_into(self, module: Network) -> Network:
         """Set every parameter that trains. The frozen backbone has its own weights."""
         try:
             left = module.load_state_dict(self.weights, strict=False)
@@ -48,6 +49,7 @@ class Checkpoint:
             raise ModelError(f"{self.folder}: the weights do not fit their settings: {one_line(error)}") from error
         if left.unexpected_keys or set(left.missing_keys) & set(trained_weights(module)):
             raise ModelError(f"{self.folder}: the weights are not those of a whole {self.description.kind} model")
+        return module
 
 
 def trained_weights(module: nn.Module) -> dict[str, Tensor]:

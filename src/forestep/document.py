@@ -50,7 +50,7 @@ class Grounding(Record):
     box: tuple[Probability, Probability, Probability, Probability]
     """x0, y0, x1, y1, as fractions of the upright picture."""
     time: Seconds | None = None
-    """The moment in the film."""
+    """The moment in the video."""
     image: str | None = None
     """The photo, as it stands in the step's `images`."""
     score: Probability | None = None
@@ -179,7 +179,7 @@ class Step(Stamped):
     guessed: bool | None = None
     """True where the text is a guess from the pictures."""
     shown: bool | None = None
-    """False for a step that was looked for in the film, and not found."""
+    """False for a step that was looked for in the video, and not found."""
     images: list[str] | None = None
     """Paths of photos, relative to the file."""
     score: Probability | None = None
@@ -242,7 +242,7 @@ class SpokenWord(Record):
 
 
 class Narration(Record):
-    """What is said in the film."""
+    """What is said in the video."""
 
     words: list[SpokenWord]
     language: str | None = None
@@ -266,11 +266,11 @@ class Document(Stamped):
     ingredients: list[str] | None = Field(default=None, max_length=MAX_STEPS)
     video: Video | None = None
     description: str | None = None
-    """What the film's maker wrote under it."""
+    """What the video's maker wrote under it."""
     chapters: list[Chapter] | None = Field(default=None, max_length=MAX_STEPS)
-    """The maker's own division of the film."""
+    """The maker's own division of the video."""
     shows_cooking: bool | None = None
-    """Whether the film looks like cooking. It is judged only where the steps had to be found."""
+    """Whether the video looks like cooking. It is judged only where the steps had to be found."""
     narration: Narration | None = None
     steps: Steps = Field(max_length=MAX_STEPS)
     forecast: Forecast | None = None
@@ -323,6 +323,11 @@ class Document(Stamped):
             return [[[[step.text, step.score] for step in steps] for steps in rows], self.forecast.finished]
         return super()._essence(field)
 
+    def _forget_rewritten_guesses(self) -> None:
+        for step in self.steps:
+            if is_inferred(step, "guessed") and is_given(step, "text"):
+                clear(step, "guessed")
+
     @property
     def actions(self) -> list[Action]:
         """Every action, in order."""
@@ -356,7 +361,7 @@ def all_steps(steps: list[Step], forecast: Forecast | None) -> Iterator[Step]:
 
 
 def with_paths(document: Document, change: Callable[[str], str]) -> Document:
-    """A copy with `change` applied to the path of the film and of every photo."""
+    """A copy with `change` applied to the path of the video and of every photo."""
     copy = document.model_copy(deep=True)
     if copy.video:
         copy.video.path = change(copy.video.path)

@@ -1,5 +1,7 @@
 """The errors that Forestep raises on purpose. Each message is one line that a user can act on."""
 
+import warnings
+
 
 class ForestepError(Exception):
     """The base of every error below."""
@@ -19,6 +21,10 @@ class OutputError(ForestepError):
 
 class ForestepWarning(UserWarning):
     """The result is usable, but something in the input was left out or looks wrong."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, ForestepWarning, stacklevel=3)
 
 
 def one_line(error: BaseException) -> str:

@@ -1,31 +1,34 @@
-"""The models behind the stages. Each is loaded when it is first needed, so a job pays only for what it uses."""
+"""Builds the models that a user chose, or else the defaults. None reads its backbone before it is first used."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from forestep import backbones
-from forestep.alignment.guesser import Guesser
-from forestep.anticipation.forecaster import Forecaster
-from forestep.anticipation.plan import Anticipator
-from forestep.anticipation.zero_shot_forecaster import ZeroShotForecaster
+from forestep import plugins
+from forestep.backbones import hub
+from forestep.backbones.detector import Detector
+from forestep.backbones.image_text import ImageTextEncoder
+from forestep.backbones.speech import Transcriber
+from forestep.backbones.text import TextEncoder
+from forestep.cache import FeatureCache
 from forestep.checkpoints import SHIPPED, Checkpoint, read_checkpoint
-from forestep.document import Document, Reference
-from forestep.errors import ModelError
-from forestep.grounding.finding_it import FindingIt, Settings
-from forestep.grounding.grounder import DefaultGrounder
-from forestep.grounding.stage import Grounder
-from forestep.language.encoder import TextEncoder
-from forestep.language.parser import Parser
-from forestep.language.resolver import Resolver
-from forestep.narration.instructions import NarrationFilter
-from forestep.narration.listener import Listener
+from forestep.config import IMAGE_TEXT_ENCODER, TEXT_ENCODER, Config
+from forestep.errors import ModelError, warn
+from forestep.papers.finding_it.model import FindingItGrounder, FindingItResolver, Settings
+from forestep.papers.zero_shot.forecaster import ZeroShotForecaster
 from forestep.quality import quality_of
-from forestep.readers.pictures import Pictures
-from forestep.vision.cache import FeatureCache
-from forestep.vision.detector import Detector
-from forestep.vision.matcher import Matcher
-from forestep.vision.views import Views
+from forestep.stages.forecast.forecaster import DefaultForecaster
+from forestep.stages.forecast.stage import Forecaster
+from forestep.stages.ground.grounder import DefaultGrounder
+from forestep.stages.ground.stage import Grounder
+from forestep.stages.parse.parser import Parser
+from forestep.stages.resolve.resolver import DefaultResolver
+from forestep.stages.resolve.stage import Resolver
+from forestep.stages.steps.guesser import Guesser
+from forestep.stages.steps.instructions import NarrationFilter
+from forestep.vision.encoded import Vision
+from forestep.vision.trellis import Floats
 
 # Each kind of checkpoint, and the job that it takes over.
 _JOBS = {
@@ -43,98 +46,139 @@ _JOBS = {
 class Models:
     def __init__(
         self,
-        paths: Sequence[Path] = (),
+        chosen: Sequence[Path | object] = (),
         device: str = "auto",
         cache: FeatureCache | None = None,
         quality: str = "balanced",
+        config: Config | None = None,
     ) -> None:
-        """`paths` are trained models that replace the defaults."""
-        self.device = str(backbones.choose_device(device))
+        """`chosen` replace the defaults: checkpoints, and objects or classes that meet `forestep.protocols`."""
+        self.device, self.config = str(hub.choose_device(device)), config or Config()
         self.cache, self.quality = cache or FeatureCache(), quality_of(quality)
-        self.chosen: dict[str, Checkpoint] = {}
-        for path in paths:
-            checkpoint = read_checkpoint(path)
-            job = _JOBS.get(checkpoint.description.kind)
-            if job is None:
-                raise ModelError(
-                    f"{path}: this Forestep does not know a model of the kind {checkpoint.description.kind!r}"
-                )
-            if job in self.chosen:
-                raise ModelError(f"{path}: {self.chosen[job].folder} is already the {job}; give one of them")
-            self.chosen[job] = checkpoint
-        self.has_own_forecaster = "forecaster" in self.chosen
-        self.encoder = lru_cache(lambda name: TextEncoder(name, self.device))
-        self._detector = lru_cache(lambda name: Detector(name, self.device, self.cache, self.quality.precision))
+        self.checkpoints: dict[str, Checkpoint] = {}
+        self.plugins: dict[str, object] = {}
+        names: dict[str, object] = {}
+        for model in chosen:
+            name = model if isinstance(model, Path) else type(model).__name__
+            for job in self._choose(model):
+                if job in names:
+                    raise ModelError(f"{name}: {names[job]} is already the {job}; give one of them")
+                names[job] = name
+        precision = self.quality.precision
+        self.text_encoder_of = lru_cache(lambda name: TextEncoder(name, self.device))
+        self._detector_of = lru_cache(lambda name: Detector(name, self.device, self.cache, precision))
+        self._image_text_of = lru_cache(lambda name: ImageTextEncoder(name, self.device, self.cache, precision))
+
+    def _choose(self, model: Path | object) -> list[str]:
+        """The jobs that it takes over."""
+        if isinstance(model, Path) and not plugins.is_class_name(model):
+            checkpoint = read_checkpoint(model)
+            if (kind := checkpoint.description.kind) not in _JOBS:
+                raise ModelError(f"{model}: this Forestep does not know a model of the kind {kind!r}")
+            self.checkpoints[_JOBS[kind]] = checkpoint
+            return [_JOBS[kind]]
+        plugin = plugins.instantiate(str(model)) if isinstance(model, Path) else model
+        self.plugins |= dict.fromkeys(jobs := plugins.jobs_of(plugin), plugin)
+        return jobs
+
+    def check(self) -> None:
+        """Fail now if a backbone that the user named cannot be had."""
+        for name in hub.needed(self.config):
+            if name not in hub.PINNED:
+                hub.settings_of(name)
 
     def checkpoint(self, job: str) -> Checkpoint:
-        """The chosen model for a job. Each but the grounder has a shipped one to fall back on."""
-        if job not in self.chosen:
-            self.chosen[job] = read_checkpoint(SHIPPED / job)
-        return self.chosen[job]
+        """Each job but the grounder's has a shipped one to fall back on."""
+        return self.checkpoints.get(job) or read_checkpoint(SHIPPED / job)
 
-    def paper_settings(self, job: str) -> Settings | None:
-        """The settings of the resolver or the grounder, where it is one of the paper's."""
-        chosen = self.chosen.get(job)
-        return Settings(**chosen.description.settings) if chosen and chosen.description.kind != job else None
+    def _backbone_under(self, checkpoint: Checkpoint, setting: str, trained_over: str) -> str:
+        """A head means nothing over another backbone than its own, so it keeps that one."""
+        wanted = getattr(self.config, setting)
+        if hub.have_same_weights(wanted, trained_over):
+            return wanted
+        if wanted != Config.model_fields[setting].default:
+            kind = checkpoint.description.kind
+            advice = f'to retrain it over {wanted}, see "Change a backbone" in docs/models.md'
+            warn(f"the {kind} model was trained over {trained_over}, and so goes on using that; {advice}")
+        return trained_over
+
+    def _text_encoder_under(self, checkpoint: Checkpoint, key: str = "backbone") -> TextEncoder:
+        trained_over = checkpoint.description.settings.get(key, TEXT_ENCODER)
+        return self.text_encoder_of(self._backbone_under(checkpoint, "text", trained_over))
+
+    def _image_text_under(self, checkpoint: Checkpoint) -> ImageTextEncoder:
+        trained_over = checkpoint.description.settings.get("image_text", IMAGE_TEXT_ENCODER)
+        return self._image_text_of(self._backbone_under(checkpoint, "image_text", trained_over))
 
     @cached_property
-    def why_no_graph(self) -> str | None:
-        """None where its backbones can be had."""
-        checkpoints = [self.checkpoint("parser"), self.checkpoint("resolver")]
-        try:
-            for checkpoint in checkpoints:
-                self.encoder(checkpoint.description.settings.get("backbone", backbones.TEXT_ENCODER))
-        except ModelError as error:
-            return str(error)
-        return None
+    def transcriber(self) -> Transcriber:
+        return Transcriber(self.config.speech, self.device, self.cache, self.quality.precision)
+
+    @property
+    def text_encoder(self) -> TextEncoder:
+        return self.text_encoder_of(self.config.text)
+
+    @property
+    def image_text(self) -> ImageTextEncoder:
+        return self._image_text_of(self.config.image_text)
+
+    @property
+    def usual_picture(self) -> Floats | None:
+        """The mean embedding of cooking pictures, where it is known for the chosen encoder."""
+        return self.guesser.usual_picture if self.guesser.image_text is self.image_text else None
 
     @cached_property
-    def listener(self) -> Listener:
-        return Listener(device=self.device, cache=self.cache, precision=self.quality.precision)
+    def vision(self) -> Vision:
+        return Vision(self._detector_of(self.config.detector), self.image_text, self.quality.patches)
+
+    def vision_for(self, settings: Settings) -> Vision:
+        return Vision(self._detector_of(settings.detector), self.image_text, settings.patches, settings.frames)
 
     @cached_property
     def narration(self) -> NarrationFilter:
         checkpoint = self.checkpoint("narration")
-        return NarrationFilter(checkpoint, self.encoder(checkpoint.description.settings["backbone"]))
+        return NarrationFilter(checkpoint, self._text_encoder_under(checkpoint))
 
     @cached_property
     def guesser(self) -> Guesser:
-        return Guesser(self.checkpoint("guesser"))
+        checkpoint = self.checkpoint("guesser")
+        return Guesser(checkpoint, self._image_text_under(checkpoint))
 
     @cached_property
     def parser(self) -> Parser:
         checkpoint = self.checkpoint("parser")
-        return Parser(checkpoint, self.encoder(checkpoint.description.settings["backbone"]))
+        return Parser(checkpoint, self._text_encoder_under(checkpoint))
 
     @cached_property
-    def _resolver(self) -> Resolver | FindingIt:
+    def resolver(self) -> Resolver:
+        if "resolver" in self.plugins:
+            return plugins.OwnResolver(self.plugins["resolver"])
         checkpoint = self.checkpoint("resolver")
-        if self.paper_settings("resolver"):
-            return FindingIt(checkpoint, self.encoder)
-        return Resolver(checkpoint, self.encoder(checkpoint.description.settings["backbone"]))
-
-    def resolve(self, document: Document, views: Views | None) -> list[Reference]:
-        resolver = self._resolver
-        return resolver.resolve(document, views) if isinstance(resolver, FindingIt) else resolver.resolve(document)
+        if checkpoint.description.kind == "references":
+            return FindingItResolver(checkpoint, *self._finding_it_backbones(checkpoint))
+        return DefaultResolver(checkpoint, self._text_encoder_under(checkpoint))
 
     @cached_property
     def grounder(self) -> Grounder:
-        if "grounder" in self.chosen:
-            return FindingIt(self.chosen["grounder"], self.encoder)
-        return DefaultGrounder(self.quality)
+        if "grounder" in self.plugins:
+            return plugins.OwnGrounder(self.plugins["grounder"], self.vision)
+        if checkpoint := self.checkpoints.get("grounder"):
+            return FindingItGrounder(checkpoint, *self._finding_it_backbones(checkpoint))
+        return DefaultGrounder(self.vision, self.quality)
+
+    def _finding_it_backbones(self, checkpoint: Checkpoint) -> tuple[TextEncoder, Vision]:
+        settings = Settings(**checkpoint.description.settings)
+        settings = replace(settings, detector=self._backbone_under(checkpoint, "detector", settings.detector))
+        return self._text_encoder_under(checkpoint, "text_backbone"), self.vision_for(settings)
 
     @cached_property
-    def forecaster(self) -> Anticipator:
+    def forecaster(self) -> Forecaster:
+        if "forecaster" in self.plugins:
+            return plugins.OwnForecaster(self.plugins["forecaster"])
         checkpoint = self.checkpoint("forecaster")
         if checkpoint.description.kind == "zero-shot":
             return ZeroShotForecaster(checkpoint, self.device, self.cache)
-        return Forecaster.load(checkpoint, self.device)
-
-    @cached_property
-    def matcher(self) -> Matcher:
-        return Matcher(device=self.device, cache=self.cache, precision=self.quality.precision)
-
-    def views(self, pictures: Pictures, settings: Settings | None = None) -> Views:
-        """The pictures as one of the paper's models sees them, or else as the default grounder does."""
-        detector = self._detector(settings.detector if settings else backbones.DETECTOR)
-        return Views(pictures, detector, self.matcher, (settings or self.quality).patches)
+        vision = self.vision.with_encoder(self._image_text_under(checkpoint))
+        return DefaultForecaster.load(
+            checkpoint, self.device, vision, only_cooking="forecaster" not in self.checkpoints
+        )

@@ -1,6 +1,7 @@
-"""What `forestep eval --model package.module:Class` asks of your model. The class is made with no arguments.
+"""What a model of your own must have. Give an instance as `model=`, or its class as `--model package.module:Class`.
 
-It may have `trained_on`, the ids of its training documents, so that any overlap with the test is reported.
+A class is made with no arguments. A model may have a `version`, which makes its stored results stale when it changes,
+and `trained_on`, the ids of its training documents, so that `forestep eval` reports any overlap with the test.
 """
 
 from collections.abc import Sequence

@@ -16,15 +16,15 @@ class Quality:
     precision: Precision
     patches: int  # how finely the detector looks
     frames: int | None  # the most of a step that are looked at, and only while something is unseen; None for all five
-    glance: float  # seconds between the frames in which steps are looked for
+    frame_gap: float  # seconds between the frames in which steps are looked for
 
 
 QUALITIES = {
     quality.level: quality
     for quality in (
-        Quality("fast", "integer", patches=252, frames=1, glance=2),
-        Quality("balanced", "integer", patches=576, frames=3, glance=1),
-        Quality("best", "half", patches=576, frames=None, glance=1),
+        Quality("fast", "integer", patches=252, frames=1, frame_gap=2),
+        Quality("balanced", "integer", patches=576, frames=3, frame_gap=1),
+        Quality("best", "half", patches=576, frames=None, frame_gap=1),
     )
 }
 

@@ -31,7 +31,7 @@ def action_notes(action: Action) -> list[str]:
 
 
 def step_note(step: Step) -> str | None:
-    return "guessed from the pictures" if step.guessed else "not shown in the film" if step.shown is False else None
+    return "guessed from the pictures" if step.guessed else "not shown in the video" if step.shown is False else None
 
 
 def needs(document: Document, forecast: Forecast) -> list[str]:

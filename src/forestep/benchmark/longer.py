@@ -1,4 +1,4 @@
-"""A film several times over, with its steps."""
+"""A video several times over, with its steps."""
 
 from fractions import Fraction
 from pathlib import Path
@@ -6,15 +6,15 @@ from pathlib import Path
 import av
 
 from forestep.document import Document, Step, Video
-from forestep.readers.video import Film, open_container, packets
+from forestep.readers.video import VideoReader, open_container, packets
 
 
-def repeated_film(film: Path, times: int, path: Path) -> Path:
+def repeated_video(video: Path, times: int, path: Path) -> Path:
     """Its pictures are copied, and not encoded again."""
-    with Film(film) as opened, av.open(str(path), "w") as output:
+    with VideoReader(video) as opened, av.open(str(path), "w") as output:
         stream = None
         for count in range(times):
-            with open_container(film) as source:
+            with open_container(video) as source:
                 own = source.streams[opened.picture_index]
                 stream = stream or output.add_stream_from_template(own)
                 shift = round(count * opened.duration / (own.time_base or Fraction(1)))
@@ -26,11 +26,11 @@ def repeated_film(film: Path, times: int, path: Path) -> Path:
     return path
 
 
-def repeated_steps(document: Document, duration: float, times: int, film: Path) -> Document:
+def repeated_steps(document: Document, duration: float, times: int, video: Path) -> Document:
     """The same steps again in each showing."""
     steps = [
         Step(text=step.text, start=(step.start or 0) + count * duration, end=(step.end or 0) + count * duration)
         for count in range(times)
         for step in document.steps
     ]
-    return Document(title=document.title, ingredients=document.ingredients, video=Video(path=str(film)), steps=steps)
+    return Document(title=document.title, ingredients=document.ingredients, video=Video(path=str(video)), steps=steps)

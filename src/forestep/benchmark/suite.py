@@ -10,10 +10,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from forestep import api, backbones
-from forestep.benchmark.longer import repeated_film, repeated_steps
+from forestep import api
+from forestep.backbones import hub
+from forestep.benchmark.longer import repeated_steps, repeated_video
+from forestep.config import DETECTOR, IMAGE_TEXT_ENCODER, TEXT_ENCODER
 from forestep.errors import InputError, ModelError
-from forestep.readers.video import Film
+from forestep.readers.video import VideoReader
 
 STOCK, COLD = "stock OWL-ViT loop", "{}, cold"
 Row = dict[str, Any]
@@ -23,27 +25,27 @@ def measure(source: Path, qualities: Sequence[str], frames: int, scale: int) -> 
     """Cold runs have no cache. The models' files are read once beforehand, so that no trial waits for the disk."""
     document = api.load(source)
     if document.video is None or not document.steps or any(step.start is None for step in document.steps):
-        raise InputError(f"{source}: the benchmark needs a film with timed steps, such as subtitles beside it")
-    film = Path(document.video.path)
-    with Film(film) as opened:
+        raise InputError(f"{source}: the benchmark needs a video with timed steps, such as subtitles beside it")
+    video = Path(document.video.path)
+    with VideoReader(video) as opened:
         duration = opened.duration
-    for name in (backbones.TEXT_ENCODER, backbones.DETECTOR, backbones.MATCHER):
-        with (backbones.fetch(name) / "model.safetensors").open("rb") as file:
+    for name in (TEXT_ENCODER, DETECTOR, IMAGE_TEXT_ENCODER):
+        with (hub.fetch(name) / "model.safetensors").open("rb") as file:
             while file.read(2**24):
                 pass
     with tempfile.TemporaryDirectory() as scratch:
-        yield "decoding alone", _run(None, "decode", film)
-        yield STOCK, _run(None, "stock", film, frames)
+        yield "decoding alone", _run(None, "decode", video)
+        yield STOCK, _run(None, "stock", video, frames)
         for quality in qualities:
             yield COLD.format(quality), _run(Path(scratch, quality), "analyze", source, quality) | {"film": duration}
         first = qualities[0]
         yield f"{first}, cached", _run(Path(scratch, first), "analyze", source, first) | {"film": duration}
         if scale > 1:
-            longer = repeated_film(film, scale, Path(scratch, "longer.mkv"))
+            longer = repeated_video(video, scale, Path(scratch, "longer.mkv"))
             repeated_steps(document, duration, scale, longer).save(path := Path(scratch, "longer.json"))
             # Its frames repeat, so a cache would answer for all but the first showing.
             yield (
-                f"{first}, {scale} times the film and steps, cold",
+                f"{first}, {scale} times the video and steps, cold",
                 _run(None, "analyze", path, first) | {"film": scale * duration},
             )
             yield (
@@ -67,7 +69,7 @@ def _run(cache: Path | None, *arguments: object) -> Row:
 
 def as_table(rows: dict[str, Row]) -> str:
     lines = [
-        "| whole process | seconds | times faster than stock | share of the film's length | peak GB |",
+        "| whole process | seconds | times faster than stock | share of the video's length | peak GB |",
         "| --- " * 5 + "|",
     ]
     for name, row in rows.items():

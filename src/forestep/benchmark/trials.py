@@ -12,6 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from forestep.config import DETECTOR
 from forestep.quality import Level
 
 _RECIPE = {
@@ -21,8 +22,8 @@ _RECIPE = {
 }
 
 
-def analyze(film: str, quality: Level) -> dict[str, Any]:
-    """What `forestep analyze FILM --json` does."""
+def analyze(video: str, quality: Level) -> dict[str, Any]:
+    """What `forestep analyze VIDEO --json` does."""
     stages, current, since = defaultdict[str, float](float), "Starting", time.perf_counter()
 
     def note(task: str, done: int = 0, total: int = 0) -> None:
@@ -32,34 +33,34 @@ def analyze(film: str, quality: Level) -> dict[str, Any]:
 
     import forestep
 
-    document = forestep.analyze(film, quality=quality, progress=note)
+    document = forestep.analyze(video, quality=quality, progress=note)
     document.to_json()
     note("")
     return {"stages": {name: round(seconds, 2) for name, seconds in stages.items()}, "steps": len(document.steps)}
 
 
-def stock(film: str, frames: str) -> dict[str, Any]:
+def stock(video: str, frames: str) -> dict[str, Any]:
     """What a user would otherwise write: transformers' OWL-ViT, as it comes, on evenly spaced frames."""
     import torch
     from transformers import CLIPTokenizer, OwlViTForObjectDetection
 
-    from forestep import backbones
-    from forestep.readers.video import Film
-    from forestep.vision.pixels import CLIP_LEVELS, normalised
+    from forestep.backbones import hub
+    from forestep.backbones.pixels import CLIP_LEVELS, normalised
+    from forestep.readers.video import VideoReader
 
-    model = backbones.load(OwlViTForObjectDetection, backbones.DETECTOR).eval()
-    words = backbones.load(CLIPTokenizer, backbones.DETECTOR)(["a pan", "eggs"], padding=True, return_tensors="pt")
-    with Film(Path(film)) as opened, torch.no_grad():
+    model = hub.load(OwlViTForObjectDetection, DETECTOR).eval()
+    words = hub.load(CLIPTokenizer, DETECTOR)(["a pan", "eggs"], padding=True, return_tensors="pt")
+    with VideoReader(Path(video)) as opened, torch.no_grad():
         for count in range(int(frames)):
             image = opened.frame_at(opened.duration * (count + 0.5) / int(frames)).resize((768, 768))
             model(**words, pixel_values=normalised(image, *CLIP_LEVELS))
     return {}
 
 
-def decode(film: str) -> dict[str, Any]:
+def decode(video: str) -> dict[str, Any]:
     import av
 
-    with av.open(film) as container:
+    with av.open(video) as container:
         container.streams.video[0].thread_type = "AUTO"
         return {"frames": sum(1 for _ in container.decode(video=0))}
 
@@ -71,12 +72,12 @@ def forecast() -> dict[str, Any]:
     from transformers import LlamaConfig, LlamaForCausalLM
 
     from forestep import api
-    from forestep.anticipation.forecaster import SAMPLES, Forecaster
-    from forestep.anticipation.model import HEAD_WIDTH
-    from forestep.anticipation.prompt import Prompter
     from forestep.checkpoints import SHIPPED, read_checkpoint
+    from forestep.stages.forecast.forecaster import SAMPLES, DefaultForecaster
+    from forestep.stages.forecast.model import HEAD_WIDTH
+    from forestep.stages.forecast.prompt import Prompter
 
-    ours, document = Forecaster.load(read_checkpoint(SHIPPED / "forecaster"), "cpu"), api.load(_RECIPE)
+    ours, document = DefaultForecaster.load(read_checkpoint(SHIPPED / "forecaster"), "cpu"), api.load(_RECIPE)
     shape, observed = ours.settings.shape, ours.observe(document, None)
     prompter = Prompter(shape.tokenizer)
     prompt = torch.tensor([prompter.prompt(document.title, document.ingredients or [], observed, shape.context).tokens])

@@ -16,10 +16,10 @@ from forestep.cli.outputs import OutputFolder, finished_result
 from forestep.cli.tasks import EXPORTS, Job, Outcome, Task, perform
 from forestep.document import Document
 from forestep.errors import ForestepError, InputError
-from forestep.export import to_dot, to_mermaid
+from forestep.outputs.graph import to_dot, to_mermaid
 from forestep.provenance import fingerprint
 from forestep.readers.documents import is_batch, read_batch
-from forestep.readers.inputs import companions, is_film
+from forestep.readers.inputs import companions, is_video
 from forestep.readers.pictures import file_signature
 
 
@@ -35,7 +35,7 @@ class _Input:
 def run_batch(paths: list[Path], job: Job) -> None:
     if job.steps and (len(paths) > 1 or paths[0].is_dir()):
         given = f"{len(paths)} inputs were" if len(paths) > 1 else "a folder was"
-        raise InputError(f"{job.steps}: --steps describes one film, and {given} given")
+        raise InputError(f"{job.steps}: --steps describes one video, and {given} given")
     if job.exports and not job.output:
         raise InputError("--export needs -o, to say which folder the files go to")
     folder, waiting = OutputFolder(job.output) if job.output else None, deque[_Input]()
@@ -52,7 +52,7 @@ def run_batch(paths: list[Path], job: Job) -> None:
         _report(waiting.popleft(), outcome, job)
         counts["failed" if outcome.errors else "done before" if outcome.was_done else "analysed"] += 1
     if any(path.is_dir() for path in paths):
-        complain("films", ", ".join(f"{counts[kind]} {kind}" for kind in ("analysed", "done before", "failed")))
+        complain("videos", ", ".join(f"{counts[kind]} {kind}" for kind in ("analysed", "done before", "failed")))
     if counts["failed"]:
         raise typer.Exit(1)
 
@@ -67,7 +67,7 @@ def _perform_here(tasks: Iterable[Task | Outcome]) -> Iterator[Outcome]:
 def _read(path: Path, job: Job) -> Iterator[_Input]:
     try:
         if path.is_dir():
-            yield from _films_in(path)
+            yield from _videos_in(path)
         elif is_batch(path) and not job.steps:
             yield from _lines_of(path)
         else:
@@ -76,17 +76,17 @@ def _read(path: Path, job: Job) -> Iterator[_Input]:
         yield _Input(path, str(path), path.stem, error)
 
 
-def _films_in(folder: Path) -> Iterator[_Input]:
-    films = [
+def _videos_in(folder: Path) -> Iterator[_Input]:
+    videos = [
         path
         for path in sorted(folder.rglob("*"))
-        if is_film(path) and not path.is_dir() and not path.name.endswith(EXPORTS["video"])
+        if is_video(path) and not path.is_dir() and not path.name.endswith(EXPORTS["video"])
         if not any(part.startswith(".") for part in path.relative_to(folder).parts)
     ]
-    if not films:
-        raise InputError(f"{folder}: the folder holds no films")
-    for film in films:
-        yield _Input(film, str(film), "-".join(film.relative_to(folder).with_suffix("").parts), film, True)
+    if not videos:
+        raise InputError(f"{folder}: the folder holds no videos")
+    for video in videos:
+        yield _Input(video, str(video), "-".join(video.relative_to(folder).with_suffix("").parts), video, True)
 
 
 def _lines_of(path: Path) -> Iterator[_Input]:
@@ -116,11 +116,11 @@ def _plan(item: _Input, job: Job, folder: OutputFolder | None) -> Task | Outcome
         return Outcome(errors=[str(error)])
 
 
-def _order(film: Path, job: Job) -> str:
-    """A fingerprint of all that a film's result depends on."""
-    files = [file_signature(file) for file in (film, *companions(film))]
-    models = [path.stat().st_mtime_ns for path in job.request.models if path.exists()]
-    return fingerprint(files, replace(job.request, device=""), models, job.exports, job.report, forestep.__version__)
+def _order(video: Path, job: Job) -> str:
+    """A fingerprint of all that a video's result depends on."""
+    files = [file_signature(file) for file in (video, *companions(video))]
+    request, changed = replace(job.request, device=""), job.request.modification_times()
+    return fingerprint(files, request, changed, job.exports, job.report, forestep.__version__)
 
 
 def _report(item: _Input, outcome: Outcome, job: Job) -> None:

@@ -12,19 +12,19 @@ from forestep.cli.options import Level
 
 
 def benchmark(
-    film: Annotated[Path | None, typer.Argument(help="A film with subtitles beside it. [default: the demo]")] = None,
+    video: Annotated[Path | None, typer.Argument(help="A video with subtitles beside it. [default: the demo]")] = None,
     quality: Annotated[
         list[Level] | None, typer.Option(help="Repeatable; the first is also run cached, and longer. [default: all]")
     ] = None,
     frames: Annotated[int, typer.Option(min=1, metavar="N", help="How many the stock loop looks at.")] = 60,
-    scale: Annotated[int, typer.Option(min=1, max=100, metavar="N", help="How much longer the long film is.")] = 10,
+    scale: Annotated[int, typer.Option(min=1, max=100, metavar="N", help="How much longer the long video is.")] = 10,
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")] = False,
 ) -> None:
     """Time Forestep beside a stock OWL-ViT loop, and beside decoding alone."""
     from forestep.benchmark.suite import as_table, measure
 
     qualities, rows = [level.value for level in quality or (Level.balanced, Level.fast, Level.best)], {}
-    for name, row in measure(film or DEMO, list(dict.fromkeys(qualities)), frames, scale):
+    for name, row in measure(video or DEMO, list(dict.fromkeys(qualities)), frames, scale):
         complain("timed", f"{name}: {row['seconds']:.1f} s")
         rows[name] = row
     typer.echo(json.dumps(rows) if as_json else as_table(rows))

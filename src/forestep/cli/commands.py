@@ -9,8 +9,21 @@ from typing import Annotated
 import typer
 
 from forestep.cli.console import complain
-from forestep.cli.options import Ahead, Device, Json, Level, Model, Output, Quality, Stage, UntilDone
+from forestep.cli.options import (
+    Ahead,
+    ConfigFile,
+    Device,
+    Json,
+    Level,
+    Model,
+    Output,
+    Quality,
+    Set,
+    UntilDone,
+    config_of,
+)
 from forestep.errors import InputError
+from forestep.stages import StageName
 
 DEMO = Path(__file__).parent.parent / "demo" / "kitchen.json"
 _TEXTS = "Recipes (.md, .txt), subtitles (.vtt, .srt), documents (.json) or batches of them (.jsonl)."
@@ -30,35 +43,45 @@ class Export(StrEnum):
 
 
 def analyze(
-    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help=f"Films, or folders of them. {_TEXTS}")],
+    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help=f"Videos, or folders of them. {_TEXTS}")],
     steps: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The film's steps: a recipe, subtitles or a document.")
+        Path | None, typer.Option(metavar="FILE", help="The video's steps: a recipe, subtitles or a document.")
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write JSON and an HTML report to this folder.")
     ] = None,
     as_json: Json = False,
     export: Annotated[list[Export] | None, typer.Option(help="Write this too, with -o. Repeatable.")] = None,
-    skip: Annotated[list[Stage] | None, typer.Option(help="Leave a stage out. Repeatable.")] = None,
+    skip: Annotated[list[StageName] | None, typer.Option(help="Leave a stage out. Repeatable.")] = None,
     quality: Quality = Level.balanced,
     ahead: Ahead = 1,
     until_done: UntilDone = False,
     each_step: Annotated[bool, typer.Option("--each-step", help="Forecast after every step too.")] = False,
     model: Model = None,
     device: Device = "auto",
+    config: ConfigFile = None,
+    settings: Set = None,
     ray: Annotated[
         str | None, typer.Option(metavar="[ADDRESS]", help="Share the work out on Ray: a cluster's, or a local one.")
     ] = None,
 ) -> None:
     """Find the steps, build the action graph, box each thing, and forecast."""
-    from forestep.anticipation.plan import Horizon
     from forestep.cli.batch import run_batch
     from forestep.cli.tasks import Job
+    from forestep.horizon import Horizon
     from forestep.request import Request
 
     skipped, exports = (tuple(sorted({choice.value for choice in chosen or []})) for chosen in (skip, export))
     horizon, each_step = Horizon(ahead, until_done), each_step or "video" in exports
-    request = Request(skipped, horizon, tuple(model or ()), device, quality.value, each_step=each_step)
+    request = Request(
+        skipped,
+        horizon,
+        tuple(model or ()),
+        device,
+        quality.value,
+        each_step=each_step,
+        config=config_of(config, settings),
+    )
     run_batch(inputs, Job(request, "json" if as_json else "text", output, steps, True, exports, ray))
 
 
@@ -71,6 +94,8 @@ def graph(
     ] = Format.text,
     model: Model = None,
     device: Device = "auto",
+    config: ConfigFile = None,
+    settings: Set = None,
 ) -> None:
     """Find actions, entities and references in text."""
     from forestep.cli.batch import run_batch
@@ -79,7 +104,7 @@ def graph(
 
     if as_json and style != Format.text:
         raise typer.BadParameter("give either --json or --format")
-    request = Request(NOT_IN_GRAPH, models=tuple(model or ()), device=device)
+    request = Request(NOT_IN_GRAPH, models=tuple(model or ()), device=device, config=config_of(config, settings))
     run_batch(inputs, Job(request, "json" if as_json else style.value, output))
 
 
@@ -95,15 +120,18 @@ def next_step(
     as_json: Json = False,
     model: Model = None,
     device: Device = "auto",
+    config: ConfigFile = None,
+    settings: Set = None,
 ) -> None:
     """Forecast what follows the steps given."""
-    from forestep.anticipation.plan import Horizon
     from forestep.cli.batch import run_batch
     from forestep.cli.tasks import Job
+    from forestep.horizon import Horizon
     from forestep.request import Request
 
     horizon = Horizon(ahead, until_done, None if done is None else _step_numbers(done))
-    run_batch(inputs, Job(Request.for_next(horizon, model or (), device), "json" if as_json else "text", output))
+    request = Request(models=tuple(model or ()), device=device, config=config_of(config, settings))
+    run_batch(inputs, Job(request.for_next(horizon), "json" if as_json else "text", output))
 
 
 def _step_numbers(text: str) -> tuple[int, ...]:
@@ -124,18 +152,21 @@ def demo(
     ] = None,
     as_json: Json = False,
     device: Device = "auto",
+    config: ConfigFile = None,
+    settings: Set = None,
 ) -> None:
-    """Run the whole job on a short kitchen film."""
-    analyze([DEMO], output=output or (None if as_json else Path("forestep-out")), as_json=as_json, device=device)
+    """Run the whole job on a short kitchen video."""
+    output = output or (None if as_json else Path("forestep-out"))
+    analyze([DEMO], output=output, as_json=as_json, device=device, config=config, settings=settings)
 
 
-def download() -> None:
+def download(config: ConfigFile = None, settings: Set = None) -> None:
     """Fetch the pretrained backbones for offline use (1.8 GB)."""
-    from forestep import backbones
+    from forestep.backbones import hub
 
-    for name, revision in backbones.PINNED.items():
-        backbones.fetch(name)
-        complain("ready", f"{name} at {revision[:8]}")
+    for name in hub.needed(config_of(config, settings)):
+        hub.fetch(name)
+        complain("ready", f"{name} at {revision[:8]}" if (revision := hub.revision(name)) else name)
 
 
 def cache(clear: Annotated[bool, typer.Option("--clear", help="Delete all that it holds.")] = False) -> None:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from forestep.cli.console import complain, progress_bars
-from forestep.cli.options import Device, Level, Quality
+from forestep.cli.options import ConfigFile, Device, Level, Quality, Set, config_of
 from forestep.errors import InputError
 from forestep.experiments.catalogue import EXPERIMENTS
 
@@ -45,7 +45,7 @@ def evaluate(
     ] = None,
     train: Annotated[list[Path] | None, _files("What the papers' models train on. Repeatable.")] = None,
     text: Annotated[list[Path] | None, _files("Text to pretrain on, such as Recipe1M. Repeatable.")] = None,
-    videos: Annotated[Path | None, _files("Films, named after the documents' ids.", "DIR")] = None,
+    videos: Annotated[Path | None, _files("Videos, named after the documents' ids.", "DIR")] = None,
     budget: Annotated[
         Size, typer.Option(help="How large the papers' models are, and how long they train.")
     ] = Size.small,
@@ -60,6 +60,8 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")] = False,
     quality: Quality = Level.balanced,
     device: Device = "auto",
+    config: ConfigFile = None,
+    settings: Set = None,
 ) -> None:
     """Run one of the papers' experiments, or score any model."""
     if experiment not in EXPERIMENTS:
@@ -67,7 +69,6 @@ def evaluate(
     if experiment == "rating-sheet" and output is None:
         raise InputError("rating-sheet needs -o, to say where the sheet goes")
     with progress_bars() as progress, tempfile.TemporaryDirectory() as scratch:
-        from forestep import backbones
         from forestep.experiments.bench import BUDGETS, Bench
         from forestep.experiments.runner import run_experiment
 
@@ -84,10 +85,11 @@ def evaluate(
             verb_list=verbs,
             variations=variations,
             cache=cache,
-            backbone=backbone or backbones.FRAME_ENCODER,
+            backbone=backbone or FRAME_ENCODER,
             device=device,
             quality=quality.value,
             progress=progress,
+            config=config_of(config, settings),
         )
         result = run_experiment(experiment, bench, list(dict.fromkeys(seed or [0])))
     if experiment not in _SHORT:

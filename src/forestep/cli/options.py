@@ -2,18 +2,12 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-
-class Stage(StrEnum):
-    transcribe = "transcribe"
-    align = "align"
-    parse = "parse"
-    resolve = "resolve"
-    ground = "ground"
-    forecast = "forecast"
+if TYPE_CHECKING:
+    from forestep.config import Config
 
 
 class Level(StrEnum):
@@ -30,5 +24,20 @@ Ahead = Annotated[int, typer.Option(min=1, max=50, metavar="N", help="Forecast u
 UntilDone = Annotated[bool, typer.Option("--until-done", help="Forecast all the rest, which may be nothing.")]
 Model = Annotated[
     list[Path] | None,
-    typer.Option("--model", metavar="DIR", help="A model from `forestep train`, in place of its default. Repeatable."),
+    typer.Option(
+        "--model", metavar="DIR", help="A trained model or package.module:Class, in place of a default. Repeatable."
+    ),
 ]
+ConfigFile = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="A TOML file of settings.")]
+Set = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="A setting, such as speech=openai/whisper-base. Repeatable."),
+]
+
+
+def config_of(file: Path | None, settings: list[str] | None) -> "Config":
+    from forestep.config import read_config
+
+    if wrong := [setting for setting in settings or [] if "=" not in setting]:
+        raise typer.BadParameter(f"--set takes KEY=VALUE, and not {wrong[0]!r}")
+    return read_config(file, {key.strip(): value for key, _, value in (s.partition("=") for s in settings or [])})

@@ -29,16 +29,16 @@ class Target:
         document.model_copy(update={"inferred": stamps}).save(self.path)
 
 
-def finished_result(path: Path, film: Path, order: str) -> Document | None:
-    """The film's result, if it was made with the same order, or a person has since worked on it."""
+def finished_result(path: Path, video: Path, order: str) -> Document | None:
+    """The video's result, if it was made with the same order, or a person has since worked on it."""
     try:
         document = read_document(path)
     except InputError:
         return None
     seal = document.inferred.pop(_SEAL, None)
-    if seal is None or seal.basis != _name(film):
-        is_this_films = document.video is not None and Path(document.video.path).resolve() == film.resolve()
-        return document if seal is None and is_this_films else None
+    if seal is None or seal.basis != _name(video):
+        is_this_videos = document.video is not None and Path(document.video.path).resolve() == video.resolve()
+        return document if seal is None and is_this_videos else None
     is_current = (seal.model_extra or {}).get("order") == order
     return document if is_current or seal.value != _contents(document) else None
 

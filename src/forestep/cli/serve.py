@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from forestep.cli.console import complain
-from forestep.cli.options import Device, Level, Model, Quality
+from forestep.cli.options import ConfigFile, Device, Level, Model, Quality, Set, config_of
 from forestep.errors import InputError, OutputError, one_line
 
 _SHORTEST_TOKEN = 16
@@ -28,6 +28,8 @@ def serve(
     quality: Quality = Level.balanced,
     model: Model = None,
     device: Device = "auto",
+    config: ConfigFile = None,
+    settings: Set = None,
 ) -> None:
     """Start the web app and the HTTP API."""
     import uvicorn
@@ -41,18 +43,24 @@ def serve(
         raise InputError(f"to listen on {host}, give a secret with --token or FORESTEP_TOKEN")
     if token is not None and (len(token) < _SHORTEST_TOKEN or not token.isascii()):
         raise InputError(f"a token needs {_SHORTEST_TOKEN} characters or more, all of them ASCII")
-    request = Request(models=tuple(model or ()), device=device, quality=quality.value, each_step=True)
-    if model or device != "auto":
-        request.loaded_models()  # a wrong one should stop the server, and not fail every job
+    request = Request(
+        models=tuple(model or ()),
+        device=device,
+        quality=quality.value,
+        each_step=True,
+        config=config_of(config, settings),
+    )
+    if model or device != "auto" or request.config.model_fields_set:
+        request.loaded_models().check()  # a wrong one should stop the server, and not fail every job
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        transcriber = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise OutputError(f"cannot listen on port {port}: {one_line(error)}; choose another with --port") from error
     folder = data or user_data_path("forestep")
     app = create_app(folder, request, token)
-    address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+    address = f"http://{f'[{host}]' if ':' in host else host}:{transcriber.getsockname()[1]}/"
     complain("serving", f"{address}{'?token=TOKEN' if token else ''} with its jobs in {folder}; stop with Ctrl+C")
     # The access log is off, as it would hold the token.
-    settings = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=2)
+    serving = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=2)
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(settings).run([listener])
+        uvicorn.Server(serving).run([transcriber])

@@ -55,7 +55,7 @@ def perform(task: Task, progress: Progress) -> Outcome:
         raise
     except ForestepError as error:
         outcome.errors = [str(error)]
-    except Exception as error:  # one strange film must not end a night's work
+    except Exception as error:  # one strange video must not end a night's work
         if not task.is_one_of_many:
             raise
         outcome.errors = [f"failed unexpectedly: {type(error).__name__}: {one_line(error)}"]
@@ -64,8 +64,8 @@ def perform(task: Task, progress: Progress) -> Outcome:
 
 def _write(document: Document, job: Job, target: Target, outcome: Outcome, progress: Progress) -> None:
     """The document goes last: once it is there, the work counts as done."""
-    from forestep import takeaways
-    from forestep.report.page import render_report
+    from forestep import write_chapters, write_recipe, write_video
+    from forestep.outputs.report.page import render_report
 
     if job.report:
         path = target.path.with_suffix(".html")
@@ -75,9 +75,9 @@ def _write(document: Document, job: Job, target: Target, outcome: Outcome, progr
         path = target.path.with_suffix(EXPORTS[kind])
         try:
             if kind == "video":
-                takeaways.write_video(document, path, progress=progress)
+                write_video(document, path, progress=progress)
             else:
-                (takeaways.write_recipe if kind == "recipe" else takeaways.write_chapters)(document, path)
+                (write_recipe if kind == "recipe" else write_chapters)(document, path)
             outcome.written.append(path)
         except InputError as error:
             outcome.warnings.append(f"{path.name} is not written: {error}")

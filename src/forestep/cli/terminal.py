@@ -6,7 +6,7 @@ from rich.text import Text
 
 from forestep.cli.console import printable
 from forestep.document import Document, Entity, Forecast, Step
-from forestep.language.measures import names_a_thing
+from forestep.text.measures import names_a_thing
 from forestep.wording import action_label, action_notes, clock, needs, step_note
 
 
@@ -40,7 +40,7 @@ def show(document: Document, *, graph: bool, forecast: bool) -> None:
         for parts in rest:
             line(0, *parts)
     elif not document.steps and document.video:
-        line(0, ("No steps were found in this film.", "yellow"))
+        line(0, ("No steps were found in this video.", "yellow"))
 
 
 def _entity(entity: Entity, places: dict[int, str]) -> list[tuple[str, str]]:

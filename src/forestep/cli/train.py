@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from forestep import backbones
 from forestep.cli.console import complain, progress_bars
-from forestep.cli.options import Device
+from forestep.cli.options import ConfigFile, Device, Set, config_of
 from forestep.progress import Progress
 
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ class Unlabelled(StrEnum):
 
 Data = Annotated[
     list[Path],
-    typer.Argument(help='Documents, batches, films with subtitles, folders of them, or Finding "It" as released.'),
+    typer.Argument(help='Documents, batches, videos with subtitles, folders of them, or Finding "It" as released.'),
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the model.")]
 Epochs = Annotated[int, typer.Option(min=1, metavar="N", help="Passes over the data, for each network in each round.")]
@@ -47,7 +46,7 @@ Exclude = Annotated[list[Path] | None, typer.Option(metavar="DATA", help="Leave 
 Start = Annotated[
     str | None, typer.Option("--from", metavar="DIR", help="Adapt this model, or the shipped one: default.")
 ]
-Videos = Annotated[Path | None, typer.Option(metavar="DIR", help="Films named after the documents' ids.")]
+Videos = Annotated[Path | None, typer.Option(metavar="DIR", help="Videos named after the documents' ids.")]
 Cache = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to keep pictures' features. [default: in -o]")]
 Rounds = Annotated[int, typer.Option(min=1, metavar="N", help="Alternations between grounding and references.")]
 Labels = Annotated[
@@ -63,7 +62,9 @@ Relaxation = Annotated[
 Words = Annotated[str, typer.Option(metavar="SOURCE", help="Word embedding: encoder, learned, or a GloVe text file.")]
 Frames = Annotated[int, typer.Option(min=1, max=50, metavar="N", help="Frames from each timed step.")]
 Proposals = Annotated[int, typer.Option(min=1, max=300, metavar="N", help="Boxes from each frame.")]
-DetectorName = Annotated[str, typer.Option("--detector", metavar="NAME", help="An OWL-ViT model: a name or a folder.")]
+DetectorName = Annotated[
+    str | None, typer.Option("--detector", metavar="NAME", help="An OWL-ViT model: a name or a folder.")
+]
 Seed = Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="The seed of all chance in the run.")]
 Estimates = Annotated[
     Unlabelled, typer.Option("--unlabelled", help="The resolver that gives references where there are no labels.")
@@ -86,10 +87,12 @@ def grounding(
     words: Words = "encoder",
     frames: Frames = 5,
     proposals: Proposals = 20,
-    detector: DetectorName = backbones.DETECTOR,
+    detector: DetectorName = None,
     cache: Cache = None,
     seed: Seed = 0,
     device: Device = "auto",
+    config: ConfigFile = None,
+    settings: Set = None,
 ) -> None:
     """The grounder of Huang et al. 2018, from timed steps and no boxes."""
     _train_paper("grounding", method.value, "pointer" if rounds > 1 else None, locals())
@@ -113,10 +116,12 @@ def references(
     words: Words = "encoder",
     frames: Frames = 5,
     proposals: Proposals = 20,
-    detector: DetectorName = backbones.DETECTOR,
+    detector: DetectorName = None,
     cache: Cache = None,
     seed: Seed = 0,
     device: Device = "auto",
+    config: ConfigFile = None,
+    settings: Set = None,
 ) -> None:
     """The pointer network of Huang et al. 2018, with any share of labels."""
     network = "label-free" if method == ReferenceMethod.label_free else "pointer"
@@ -131,6 +136,8 @@ def parser(
     exclude: Exclude = None,
     epochs: Epochs = 5,
     device: Device = "auto",
+    config: ConfigFile = None,
+    settings: Set = None,
 ) -> None:
     """Forestep's own parser, from documents with actions and entities."""
     _train_language("parser", start, locals())
@@ -148,6 +155,8 @@ def resolver(
     exclude: Exclude = None,
     epochs: Epochs = 6,
     device: Device = "auto",
+    config: ConfigFile = None,
+    settings: Set = None,
 ) -> None:
     """Forestep's own resolver, from documents with references."""
     _train_language("resolver", start, locals())
@@ -157,7 +166,13 @@ def _job(options: dict[str, Any], progress: Progress) -> "Job":
     from forestep.training.jobs import Job
 
     return Job(
-        options["data"], options["output"], options["epochs"], options["exclude"] or [], options["device"], progress
+        options["data"],
+        options["output"],
+        options["epochs"],
+        options["exclude"] or [],
+        options["device"],
+        progress,
+        config_of(options["config"], options["settings"]),
     )
 
 
@@ -171,14 +186,16 @@ def _train_language(kind: str, start: str | None, options: dict[str, Any]) -> No
 
 def _train_paper(kind: str, grounder: Any, resolver: Any, options: dict[str, Any]) -> None:
     with progress_bars() as progress:
-        from forestep.grounding.finding_it import Settings
+        from forestep.papers.finding_it.model import Settings
         from forestep.training.jobs import train_paper
 
         named = {name: options[name] for name in ("margin", "relaxation", "words", "frames", "proposals", "detector")}
+        job = _job(options, progress)
+        named["detector"] = options["detector"] or job.config.detector
         path = train_paper(
             kind,
-            _job(options, progress),
-            Settings(grounder, resolver, **named),
+            job,
+            Settings(grounder, resolver, text_backbone=job.config.text, **named),
             default_references=options["unlabelled"] == Unlabelled.default,
             **{name: options[name] for name in ("rounds", "labels", "seed", "videos", "cache")},
         )

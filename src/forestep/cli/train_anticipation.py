@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
-from forestep import backbones
 from forestep.cli.console import complain, progress_bars
-from forestep.cli.options import Device
+from forestep.cli.options import ConfigFile, Device, Set, config_of
 from forestep.cli.train import Cache, Exclude, Output, Seed, Start, Videos
 
 
@@ -54,11 +53,13 @@ def anticipation(
     joint: Annotated[bool, typer.Option("--joint", help="paper: read a step's text and frames together.")] = False,
     window: Annotated[int | None, _count("paper: forecast from windows of N frames, not true segments.", 1)] = None,
     backbone: Annotated[
-        str, typer.Option(metavar="NAME", help="paper: the image model for frames, by name or folder.")
-    ] = backbones.FRAME_ENCODER,
+        str | None, typer.Option(metavar="NAME", help="paper: the model for frames' features, in place of ResNet-50.")
+    ] = None,
     cache: Cache = None,
     seed: Seed = 0,
     device: Device = "auto",
+    config: ConfigFile = None,
+    settings: Set = None,
 ) -> None:
     """A forecaster: Forestep's own, or that of Sener & Yao 2019."""
     is_paper = method == Method.paper
@@ -71,7 +72,7 @@ def anticipation(
             "--no-ingredients": no_ingredients,
             "--joint": joint,
             "--window": window,
-            "--backbone": backbone != backbones.FRAME_ENCODER,
+            "--backbone": backbone,
         }
     )
     if given := [name for name, value in others.items() if value]:
@@ -79,10 +80,12 @@ def anticipation(
     if start and (size != Size.small or no_ingredients):
         raise typer.BadParameter("--size and --no-ingredients shape a new model, and --from continues one")
     with progress_bars() as progress:
+        from forestep.config import FRAME_ENCODER
         from forestep.training.anticipation import Options, train_forecaster, train_zero_shot
         from forestep.training.jobs import Job
 
-        job = Job(data, output, (50 if is_paper else 4) if epochs is None else epochs, exclude or [], device, progress)
+        passes = (50 if is_paper else 4) if epochs is None else epochs
+        job = Job(data, output, passes, exclude or [], device, progress, config_of(config, settings))
         options = Options(
             start=start,
             size=size.value,
@@ -96,7 +99,7 @@ def anticipation(
             ingredients=not no_ingredients,
             joint=joint,
             window=window,
-            backbone=backbone,
+            backbone=backbone or FRAME_ENCODER,
         )
         path = (train_zero_shot if is_paper else train_forecaster)(job, options)
     complain("wrote", f"{path}; use it with --model {path.parent}")

@@ -1,25 +1,25 @@
 """The models that a user enters: checkpoints, classes of their own, and files of another system's answers."""
 
-import importlib
-import re
-import sys
 import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from forestep import pipeline
-from forestep.anticipation.plan import MAX_AHEAD, Horizon
+from forestep import pipeline, plugins
 from forestep.document import Document
-from forestep.errors import ForestepWarning, InputError, ModelError, one_line
+from forestep.errors import ForestepWarning, InputError, ModelError
 from forestep.files import read_text
+from forestep.horizon import MAX_AHEAD, Horizon
 from forestep.models import Models
 from forestep.protocols import Forecaster, Grounder, Resolver
 from forestep.readers.datasets import read_dataset
 from forestep.readers.documents import MAX_DOCUMENT_BYTES
+from forestep.stages.base import Context
+from forestep.stages.resolve.stage import Resolve
 
 Role = Literal["forecaster", "resolver", "grounder"]
 _PROTOCOLS = {
@@ -40,7 +40,8 @@ class OwnModels:
         return [step.text or "" for step in document.forecast.steps] if document.forecast else []
 
     def resolve(self, document: Document) -> list[int | None]:
-        pipeline.resolve(document, self.models, may_look=True)
+        with closing(Context(document, {"resolve", "ground"})) as context:
+            Resolve(self.models.resolver).link(document, context)
         return [entity.origin for entity in document.entities]
 
     def ground(self, document: Document) -> list[Sequence[float] | None]:
@@ -49,7 +50,9 @@ class OwnModels:
 
     def training_ids(self, role: Role) -> dict[str, Collection[str]]:
         """A grounder also leans on the resolver."""
-        roles = ["resolver", *(["grounder"] * ("grounder" in self.models.chosen))] if role == "grounder" else [role]
+        roles = (
+            ["resolver", *(["grounder"] * ("grounder" in self.models.checkpoints))] if role == "grounder" else [role]
+        )
         return {used: self.models.checkpoint(used).description.trained_on for used in roles}
 
 
@@ -99,17 +102,12 @@ class Predictions:
 
 def enter(name: str, role: Role, load: Callable[[Sequence[Path]], Models]) -> Any:
     """`name` is `default`, a checkpoint's folder, or `package.module:Class`."""
-    if Path(name).exists() or not re.fullmatch(r"[\w.]+:[\w.]+", name):
+    if not plugins.is_class_name(Path(name)):
         models = load([] if name == "default" else [Path(name)])
-        if name != "default" and role not in models.chosen:
+        if name != "default" and role not in models.checkpoints:
             raise ModelError(f"{name}: this model is not a {role}")
         return OwnModels(models)
-    module, _, attribute = name.partition(":")
-    sys.path += [str(Path.cwd())] * (str(Path.cwd()) not in sys.path)
-    try:
-        model = getattr(importlib.import_module(module), attribute)()
-    except Exception as error:  # it is the user's own code
-        raise ModelError(f"{name}: cannot be made: {type(error).__name__}: {one_line(error)}") from error
+    model = plugins.instantiate(name)
     protocol, method = _PROTOCOLS[role]
     if not isinstance(model, protocol):
         raise ModelError(f"{name}: this model is not a {role}: it has no method called {method}")
@@ -124,10 +122,3 @@ def overlaps(name: str, model: Any, role: Role, tested: Iterable[Document]) -> l
         for used, trained_on in own.items()
         if (seen := ids.intersection(map(str, trained_on)))
     ]
-
-
-def one_each(name: str, answers: Iterable[Any], document: Document) -> list[Any]:
-    found = list(answers)
-    if len(found) != len(document.entities):
-        raise ModelError(f"{name}: {len(found)} answers for the {len(document.entities)} entities of {document.id!r}")
-    return found

@@ -8,12 +8,13 @@ from torch import Tensor
 from forestep.document import Document, Entity
 from forestep.errors import ModelError
 from forestep.evaluation.figures import Tally
-from forestep.grounding.clip import propose
-from forestep.grounding.finding_it import Settings
-from forestep.language.state import Mention
 from forestep.models import Models
+from forestep.papers.finding_it.graph import propose
+from forestep.papers.finding_it.model import Settings
 from forestep.readers.pictures import Pictures
+from forestep.text.state import Mention
 from forestep.vision.boxes import iou
+from forestep.vision.encoded import EncodedPictures
 
 CENTRE_BOX = (0.2, 0.15, 0.8, 0.85)
 BASELINES = ("centre box", "random proposal", "detector on the words alone", "proposal upper bound")
@@ -37,15 +38,15 @@ def baseline_tallies(gold: Document, models: Models) -> dict[str, Tally]:
     """The random proposal is scored by its expectation, and the upper bound by the best of the same proposals."""
     right = torch.zeros(len(BASELINES))
     with Pictures(gold) as pictures:
-        views, coarse = models.views(pictures), models.views(pictures, Settings())
+        encoded, coarse = (EncodedPictures(pictures, way) for way in (models.vision, models.vision_for(Settings())))
         for step in gold.steps:
             boxed = [entity for entity in step.entities if entity.grounding]
             if not boxed or not pictures.of(step):
                 continue
-            proposals, regions = propose(coarse, step), [views.regions(shot) for shot in pictures.of(step)]
+            proposals, regions = propose(coarse, step), [encoded.regions(still) for still in pictures.of(step)]
             boxes = torch.cat([found.boxes for found in regions])
             for entity in boxed:
-                words = views.detector.phrases([f"a photo of {Mention.of(entity).name or 'it'}"])
+                words = encoded.detector.phrases([f"a photo of {Mention.of(entity).name or 'it'}"])
                 best = torch.cat([found.logits(words)[0] for found in regions]).argmax()
                 proposed = hits(entity, proposals.boxes).float()
                 centred = hits(entity, torch.tensor([CENTRE_BOX]))[0]

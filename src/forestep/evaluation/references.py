@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from forestep.document import Document
 from forestep.evaluation.figures import Tally
-from forestep.language.details import add_details
-from forestep.language.state import Mention
 from forestep.provenance import clear
+from forestep.stages.parse.details import add_details
+from forestep.text.state import Mention
 
 
 def unanswered(gold: Document) -> Document:

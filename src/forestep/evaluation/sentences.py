@@ -10,10 +10,10 @@ from collections.abc import Collection, Sequence
 from functools import cache
 from typing import Any
 
-from forestep.anticipation.prompt import item_name
 from forestep.document import Document
 from forestep.errors import ForestepWarning
 from forestep.evaluation.figures import Tally
+from forestep.stages.forecast.prompt import item_name
 
 INGREDIENTS, VERBS, BLEU_1, BLEU_4, METEOR = "ingredients", "verbs", "BLEU-1", "BLEU-4", "METEOR"
 

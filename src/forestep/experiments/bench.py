@@ -8,21 +8,21 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from forestep import backbones
-from forestep.anticipation.zero_shot import SIZES, Sizes
+from forestep.cache import FeatureCache
 from forestep.checkpoints import SHIPPED, read_checkpoint
+from forestep.config import FRAME_ENCODER, Config
 from forestep.document import Document
 from forestep.errors import ForestepWarning, InputError
 from forestep.evaluation.entrants import Predictions, Role, enter, overlaps
 from forestep.evaluation.scores import Scores
 from forestep.files import read_text
 from forestep.models import Models
+from forestep.papers.zero_shot.model import SIZES, Sizes
 from forestep.progress import Progress, silent
 from forestep.provenance import fingerprint
 from forestep.readers.datasets import read_dataset, stream_dataset
 from forestep.readers.releases import read_release
 from forestep.training.loop import Run
-from forestep.vision.cache import FeatureCache
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,11 @@ class Bench:
     verb_list: Path | None = None
     variations: Path | None = None
     cache: Path | None = None
-    backbone: str = backbones.FRAME_ENCODER
+    backbone: str = FRAME_ENCODER
     device: str = "auto"
     quality: str = "balanced"
     progress: Progress = silent
+    config: Config = field(default_factory=Config)
     first_seed: int = 0
     scores: Scores = field(default_factory=Scores)
 
@@ -114,7 +115,7 @@ class Bench:
         return FeatureCache(self.cache or self.output / "features")
 
     def load(self, paths: Sequence[Path] = ()) -> Models:
-        return Models(paths, self.device, self.features, self.quality)
+        return Models(paths, self.device, self.features, self.quality, self.config)
 
     def entrants(self, role: Role, tested: Sequence[Document], *, with_default: bool) -> Iterator[tuple[str, Any]]:
         """One at a time, to spare memory. They do not depend on the seed, and so run only once."""

@@ -8,13 +8,14 @@ from typing import Any
 from forestep.checkpoints import FILE_NAME
 from forestep.document import Document
 from forestep.errors import InputError
-from forestep.evaluation.entrants import OwnModels, one_each
+from forestep.evaluation.entrants import OwnModels
 from forestep.evaluation.grounding import baseline_tallies, box_tally
 from forestep.evaluation.references import unanswered
 from forestep.experiments.bench import Bench
-from forestep.grounding.finding_it import Settings
-from forestep.training.finding_it import Lesson, save_finding_it, train_finding_it
-from forestep.training.jobs import prepare_lessons, resolved_by_default
+from forestep.papers.finding_it.model import Settings
+from forestep.plugins import one_each
+from forestep.training.finding_it import Example, save_finding_it, train_finding_it
+from forestep.training.jobs import prepare_examples, resolved_by_default
 
 TOP_1 = "top-1"
 _METHODS = {
@@ -76,7 +77,7 @@ def _score(
 
 
 def _trained(bench: Bench) -> Iterator[tuple[str, OwnModels]]:
-    train, budget, lessons = bench.need_training_data(), bench.budget, list[Lesson]()
+    train, budget, examples = bench.need_training_data(), bench.budget, list[Example]()
     bench.scores.note("The paper's three models take their references from the default resolver, in training and test.")
     data = [[d.id, [[s.text, s.start, s.end, len(s.images or [])] for s in d.steps], bool(d.video)] for d in train]
     for name, settings in _METHODS.items():
@@ -84,19 +85,19 @@ def _trained(bench: Bench) -> Iterator[tuple[str, OwnModels]]:
         assert run.folder
         if not (run.folder / FILE_NAME).exists():
             models = bench.load()
-            if not lessons:
+            if not examples:
                 copies = [document.model_copy(deep=True) for document in train]
-                lessons = prepare_lessons(copies, models, settings, bench.progress, looks=True)
-                lessons = [resolved_by_default(x, d, models) for x, d in zip(lessons, copies, strict=True)]
+                examples = prepare_examples(copies, models, settings, bench.progress, looks=True)
+                examples = [resolved_by_default(x, d, models) for x, d in zip(examples, copies, strict=True)]
             networks = train_finding_it(
-                lessons,
+                examples,
                 settings,
                 run,
-                models.encoder,
+                models.text_encoder_of,
                 epochs=budget.graph_epochs,
                 rounds=1,
                 seed=bench.scores.seed,
                 device=models.device,
             )
-            save_finding_it(networks, "grounding", lessons, run.folder)
+            save_finding_it(networks, "grounding", examples, run.folder)
         yield name, OwnModels(bench.load([run.folder]))

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import torch
 from torch.nn import functional
 
-from forestep.anticipation.prompt import item_name
 from forestep.document import Document
 from forestep.errors import InputError, ModelError
 from forestep.experiments.bench import Bench
 from forestep.experiments.lab import Lab
+from forestep.stages.forecast.prompt import item_name
 
 _CATEGORIES, _MOST_POINTS = 9, 2_000
 

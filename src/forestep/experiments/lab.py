@@ -9,20 +9,20 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, nn
 
-from forestep import backbones
-from forestep.anticipation.baselines import OnSkipThoughts, S2vt, SkipThought
-from forestep.anticipation.prompt import item_name
-from forestep.anticipation.zero_shot import Settings, ZeroShot
+from forestep.backbones import hub
+from forestep.backbones.frames import FrameEncoder
 from forestep.checkpoints import FILE_NAME, Description, read_checkpoint, save_checkpoint, trained_weights
 from forestep.document import Document, Step
 from forestep.errors import InputError
 from forestep.experiments.bench import Bench
+from forestep.papers.zero_shot.baselines import OnSkipThoughts, S2vt, SkipThought
+from forestep.papers.zero_shot.model import Settings, ZeroShot
 from forestep.provenance import fingerprint
 from forestep.readers.pictures import Pictures
+from forestep.stages.forecast.prompt import item_name
 from forestep.training.loop import STATE, Run, Schedule, fit, in_batches
 from forestep.training.precision import mixed_precision
 from forestep.training.zero_shot import BATCH, MOST_STEPS, Example, new_settings, text_examples, train_text, train_video
-from forestep.vision.frames import FrameEncoder
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -38,7 +38,7 @@ def have_pictures(documents: Sequence[Document]) -> bool:
 class Lab:
     def __init__(self, bench: Bench) -> None:
         self.bench, self._budget, self._seed = bench, bench.budget, bench.scores.seed
-        self._device = backbones.choose_device(bench.device)
+        self._device = hub.choose_device(bench.device)
         self.frames = FrameEncoder(bench.backbone, bench.device, bench.features)
         self._segments: dict[int, list[Tensor | None]] = {}
 
@@ -75,7 +75,7 @@ class Lab:
         )
 
     def video_model(self, documents: Sequence[Document], *, share: float = 1, joint: bool = False) -> ZeroShot:
-        examples = self._filmed(documents)
+        examples = self._pictured(documents)
         settings = self._watching(examples).model_copy(update={"joint": joint})
 
         def train(run: Run) -> None:
@@ -109,7 +109,7 @@ class Lab:
 
     def s2vt(self, documents: Sequence[Document], offset: int) -> S2vt:
         """It writes the sentence that is `offset` steps after the one that it sees."""
-        examples = self._filmed(documents)
+        examples = self._pictured(documents)
         pairs = [
             (frames, sentence)
             for example in examples
@@ -131,7 +131,7 @@ class Lab:
                 self._segments[id(document)] = [self.frames.segment(pictures, step) for step in document.steps]
         return self._segments[id(document)]
 
-    def _filmed(self, documents: Sequence[Document]) -> list[Example]:
+    def _pictured(self, documents: Sequence[Document]) -> list[Example]:
         examples, tokens = [], ZeroShot(self.settings).tokens
         for done, document in enumerate(documents, 1):
             if have_pictures([document]):
@@ -143,7 +143,7 @@ class Lab:
 
     def _watching(self, examples: Sequence[Example]) -> Settings:
         if not examples:
-            raise InputError("no step of the training data has pictures: photos, or times in a film (see --videos)")
+            raise InputError("no step of the training data has pictures: photos, or times in a video (see --videos)")
         width = next(frames.shape[1] for frames in examples[0].frames if frames is not None)
         return self.settings.model_copy(update={"frame_width": width, "backbone": self.bench.backbone})
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from forestep.document import Document
 from forestep.errors import InputError
-from forestep.evaluation.entrants import one_each
 from forestep.evaluation.references import edge_tally, previous_action_tally, unanswered
 from forestep.experiments.bench import Bench
-from forestep.grounding.finding_it import Settings
+from forestep.papers.finding_it.model import Settings
+from forestep.plugins import one_each
 from forestep.training.finding_it import keep_labels, train_finding_it
-from forestep.training.jobs import prepare_lessons
+from forestep.training.jobs import prepare_examples
 from forestep.training.loop import Run
 
 F1 = "F1"
@@ -46,19 +46,19 @@ def label_curve(bench: Bench) -> None:
         raise InputError(f"{bench.data[0]}: it takes three labelled documents to split them two to one")
     _borrow_photos(gold, bench.offered)
     _score_whole(bench, gold, with_default=False)
-    lessons = prepare_lessons(gold, models, Settings(), bench.progress, looks=True)
+    examples = prepare_examples(gold, models, Settings(), bench.progress, looks=True)
     scores.contrasts += [(GROUNDED, POINTER), (POINTER, LABEL_FREE)]
     scores.note(f"{budget.splits} random splits, two to one. The table has the pointer networks with all the labels.")
     scores.note(
-        f"{sum(len(x.clip.proposals) for x in lessons)} of {sum(len(d.steps) for d in gold)} steps have pictures."
+        f"{sum(len(x.graph.proposals) for x in examples)} of {sum(len(d.steps) for d in gold)} steps have pictures."
     )
     for split in range(budget.splits):
         seed = scores.seed * budget.splits + split
         order = random.Random(seed).sample(range(len(gold)), len(gold))
-        test, taught = order[: len(gold) // 3], [lessons[at] for at in order[len(gold) // 3 :]]
+        test, taught = order[: len(gold) // 3], [examples[at] for at in order[len(gold) // 3 :]]
         text_alone = Settings(grounding=None, references="pointer")
         rows = {LABEL_FREE: replace(text_alone, references="label-free"), POINTER: text_alone}
-        if sum(len(lesson.clip.proposals) for lesson in taught) >= 2:
+        if sum(len(example.graph.proposals) for example in taught) >= 2:
             rows[GROUNDED] = replace(text_alone, grounding="ra-mil")
         for name, settings in rows.items():
             for share in (0,) if name == LABEL_FREE else _SHARES:
@@ -66,14 +66,14 @@ def label_curve(bench: Bench) -> None:
                     keep_labels(taught, share, seed),
                     settings,
                     Run(progress=bench.progress),
-                    models.encoder,
+                    models.text_encoder_of,
                     epochs=budget.graph_epochs,
                     rounds=budget.rounds,
                     seed=seed,
                     device=models.device,
                 )
                 for at in test:
-                    found = networks.resolve(lessons[at].clip, [False] * len(lessons[at].labelled))
+                    found = networks.resolve(examples[at].graph, [False] * len(examples[at].labelled))
                     ids = [None if place is None else gold[at].actions[place].id for place, _ in found]
                     tallies = {F1: edge_tally(gold[at], ids)}
                     for x in _SHARES if name == LABEL_FREE else (share,):

@@ -7,18 +7,18 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from forestep.anticipation.baselines import S2vt, Tokens, describe_all
-from forestep.anticipation.prompt import item_name
-from forestep.anticipation.zero_shot import ZeroShot, joined
+from forestep.backbones.frames import STRIDE
 from forestep.document import Document, Step
 from forestep.errors import ModelError
 from forestep.evaluation.figures import Tally
 from forestep.evaluation.sentences import ingredient_heads, measure, plain_words
 from forestep.experiments.bench import Bench
 from forestep.experiments.lab import Lab, is_pictured
+from forestep.papers.zero_shot.baselines import S2vt, Tokens, describe_all
+from forestep.papers.zero_shot.model import ZeroShot, joined
 from forestep.protocols import Forecaster
 from forestep.readers.pictures import Pictures
-from forestep.vision.frames import STRIDE
+from forestep.stages.forecast.prompt import item_name
 
 
 class Ask(NamedTuple):
@@ -129,13 +129,13 @@ def watching(lab: Lab, network: ZeroShot) -> System:
 
 
 def windowed(lab: Lab, network: ZeroShot, window: int) -> System:
-    """The film up to the end of the last step seen, cut every `window` frames."""
+    """The video up to the end of the last step seen, cut every `window` frames."""
 
     def system(document: Document, asks: Sequence[Ask]) -> Sequence[Sequence[str] | None]:
         with Pictures(document) as pictures:
-            if pictures.film is None:
+            if pictures.video is None:
                 return [None] * len(asks)
-            ends, rate = [document.steps[ask.seen - 1].end or 0 for ask in asks], pictures.film.rate
+            ends, rate = [document.steps[ask.seen - 1].end or 0 for ask in asks], pictures.video.rate
             frames = torch.cat(lab.frames.windows(pictures, max(ends), STRIDE))
         cuts = [frames[: max(1, int(end * rate / STRIDE))].split(max(1, window // STRIDE)) for end in ends]
         return _continued(network, document, [list(network.watch(cut)) for cut in cuts], asks)

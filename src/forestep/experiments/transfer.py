@@ -11,7 +11,7 @@ from forestep.experiments.forecasts import LAST_STEP
 from forestep.experiments.lab import Lab, have_pictures
 from forestep.experiments.systems import Asks, System, after_pictures, every_step, scored
 from forestep.files import read_text
-from forestep.language.words import content_stems
+from forestep.text.words import content_stems
 
 TEXT, VIDEO = "text", "video, true segments"
 # In frames.
@@ -64,7 +64,7 @@ def _video_rows(lab: Lab, window: int) -> Iterator[tuple[str, System]]:
     if any(document.video for document in lab.bench.test):
         yield f"video, windows of {window} frames", systems.windowed(lab, network, window)
     else:
-        lab.bench.scores.note("The row with windows is left out: the data has no films.")
+        lab.bench.scores.note("The row with windows is left out: the data has no videos.")
     yield "video and text together", systems.watching(lab, lab.video_model(train, joint=True))
     lab.bench.scores.note("S2VT captions the pictured step itself, and so is scored on other steps than the rest.")
     yield "S2VT", systems.captioning(lab, lab.s2vt(train, 0), 0)
@@ -72,16 +72,16 @@ def _video_rows(lab: Lab, window: int) -> Iterator[tuple[str, System]]:
 
 
 def windows(bench: Bench) -> None:
-    filmed = [document for document in bench.test if document.video]
-    if not filmed:
-        raise InputError(f"{bench.data[0]}: windows are cut from films, and no document has one (see --videos)")
+    pictured = [document for document in bench.test if document.video]
+    if not pictured:
+        raise InputError(f"{bench.data[0]}: windows are cut from videos, and no document has one (see --videos)")
     lab = Lab(bench)
     network = lab.video_model(bench.need_training_data())
     for name, system in chain([(VIDEO, systems.watching(lab, network))], systems.entered(bench, pictures=True)):
-        systems.add_row(bench, name, system, filmed, after_pictures)
+        systems.add_row(bench, name, system, pictured, after_pictures)
     for window in _WINDOWS:
         for case in scored(
-            bench, f"windows of {window}", systems.windowed(lab, network, window), filmed, after_pictures
+            bench, f"windows of {window}", systems.windowed(lab, network, window), pictured, after_pictures
         ):
             bench.scores.add(f"windows of {window} frames", str(case.document.id), case.tallies)
             bench.scores.add("windows", str(case.document.id), case.tallies, "frames in a window", window)

@@ -15,7 +15,7 @@ class Needed(Grounding):
 class Event(Record):
     event: Literal["step", "forecast", "skipped", "end"]
     time: float
-    """Seconds into the film, of the frame that gave rise to it."""
+    """Seconds into the video, of the frame that gave rise to it."""
     delay: float = 0
     """Seconds from that frame's arrival to this event."""
     step: int | None = None

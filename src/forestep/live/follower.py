@@ -2,7 +2,7 @@
 
 import os
 import time as clock
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +11,17 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from forestep import api, pipeline
-from forestep.alignment.looks import Watcher
+from forestep.config import Config, ConfigSource
 from forestep.document import Document, Step
 from forestep.errors import InputError
 from forestep.live.events import Event
-from forestep.live.lookout import Lookout
+from forestep.live.grounder import LiveGrounder
 from forestep.live.trackers import GuessingTracker, RecipeTracker
 from forestep.provenance import clear
 from forestep.quality import Level
 from forestep.readers.streams import LONGEST_SIDE, Frame, is_file, latest_frames, sampled_frames
-from forestep.request import Request
 from forestep.vision.change import Thumbnail, has_changed, thumbnail
+from forestep.vision.keyframes import KeyframeSelector
 
 GAP = 0.5  # seconds between the frames that are looked at
 _FRESH_BOXES = 3.0  # and between searches for the same things
@@ -38,18 +38,20 @@ class Follower:
         self,
         steps: api.Source | None = None,
         *,
-        model: api.FilePath | Iterable[api.FilePath] = (),
+        model: api.Chosen = (),
         device: str = "auto",
         quality: Level = "balanced",
+        config: ConfigSource | Config = None,
     ) -> None:
         recipe = _text_alone(api.load([] if steps is None else steps))
-        models = Request(models=api.model_paths(model), device=device, quality=quality).loaded_models()
-        self._watcher, self._lookout = Watcher(models.matcher, keep=False), Lookout(models)
+        models = api.request_for(model, device, quality, config).loaded_models()
+        self._grounder = LiveGrounder(models.vision)
         # Without a recipe, a made-up one has every model loaded before the first frame.
         practice = recipe if recipe.steps else Document(steps=[Step(text="Stir the sauce.")])
         pipeline.run(practice, models, {"parse", "resolve", *(["forecast"] * (not recipe.steps))})
-        self._lookout.prepare(practice)
+        self._grounder.prepare(practice)
         self._tracker = (RecipeTracker if recipe.steps else GuessingTracker)(recipe, models)
+        self._selector = KeyframeSelector(self._tracker.image_text, keep=False)
         self._looked: float | None = None
         self._searched: tuple[float, Thumbnail] | None = None
 
@@ -88,7 +90,7 @@ class Follower:
             delay = round(clock.monotonic() - frame.arrived, 3)
             return Event(event=kind, time=frame.time, delay=delay, step=number, **more)
 
-        if (picture := self._watcher.new_picture(frame.image)) is not None:
+        if (picture := self._selector.new_picture(frame.image)) is not None:
             tracker.see(picture)
         has_moved_on = is_first or tracker.number != before
         if has_moved_on:
@@ -101,12 +103,12 @@ class Follower:
             past, forecast = tracker.ahead()
             if forecast:
                 current = None if tracker.place is None else past.steps[tracker.place]
-                boxes = self._lookout.needed(past, current, forecast.steps, frame.image, frame.time)
+                boxes = self._grounder.needed(past, current, forecast.steps, frame.image, frame.time)
                 yield event("forecast", tracker.number, tracker.place, forecast=forecast, boxes=boxes)
 
 
 def _text_alone(recipe: Document) -> Document:
-    """Its times and boxes are those of some other film."""
+    """Its times and boxes are those of some other video."""
     if len(recipe.steps) > MAX_FOLLOWED_STEPS:
         raise InputError(f"a recipe of more than {MAX_FOLLOWED_STEPS} steps cannot be followed")
     for entity in recipe.entities:

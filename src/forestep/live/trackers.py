@@ -5,13 +5,13 @@ from collections import deque
 import numpy as np
 
 from forestep import pipeline
-from forestep.alignment.by_pictures import Fit
-from forestep.alignment.guesser import SCENE_COSTS
-from forestep.alignment.trellis import LONGEST_SCENE, Costs, Floats, Trellis
-from forestep.anticipation.known import from_recipe
-from forestep.anticipation.plan import Horizon
 from forestep.document import Document, Forecast, Step
+from forestep.horizon import Horizon
 from forestep.models import Models
+from forestep.stages.align.by_pictures import Fit
+from forestep.stages.forecast.known import from_recipe
+from forestep.stages.steps.guesser import SCENE_COSTS
+from forestep.vision.trellis import LONGEST_SCENE, Costs, Floats, Trellis
 
 # The best path may change its mind, so a step is called skipped only once it has looked so for this many seconds.
 _SURE_AFTER = 4.0
@@ -22,10 +22,10 @@ class RecipeTracker:
     guesses = False
 
     def __init__(self, recipe: Document, models: Models) -> None:
-        self.document = recipe
-        self._fit = Fit([step.text or "a step" for step in recipe.steps], models.matcher, models.guesser.usual_picture)
+        self.document, self.image_text = recipe, models.image_text
+        self._fit = Fit([step.text or "a step" for step in recipe.steps], self.image_text, models.usual_picture)
         self._trellis = Trellis(len(recipe.steps), Costs(), remembers=False)
-        self._total, self._weight = np.zeros_like(models.guesser.usual_picture), 0.0
+        self._total, self._weight = np.zeros_like(self._fit.usual), 0.0
         self._previous: Floats | None = None
         self._state = 0
         self._missing_since: dict[int, float] = {}
@@ -73,7 +73,7 @@ class GuessingTracker:
 
     def __init__(self, known: Document, models: Models) -> None:
         """`known` has no steps, but may have a title and ingredients."""
-        self.document, self._models = known, models
+        self.document, self._models, self.image_text = known, models, models.guesser.image_text
         self.number: int | None = None
         self._trellis = Trellis(0, SCENE_COSTS, remembers=False)
         self._pictures: deque[Floats] = deque(maxlen=LONGEST_SCENE)

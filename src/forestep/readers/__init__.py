@@ -1,1 +1,1 @@
-"""Files in: recipes, subtitles, documents, films, photos and research data sets."""
+"""Files in: recipes, subtitles, documents, videos, photos and research data sets."""

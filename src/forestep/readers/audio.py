@@ -1,4 +1,4 @@
-"""A film's sound track, as Whisper takes it: mono, at 16 kHz, and without its silences."""
+"""A video's sound track, as Whisper takes it: mono, at 16 kHz, and without its silences."""
 
 from bisect import bisect_left, bisect_right
 from collections import deque
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forestep.errors import InputError, one_line
-from forestep.readers.video import Film, decoded, open_container
+from forestep.readers.video import VideoReader, decoded, open_container
 
 RATE = 16_000
 TICK = 0.1
@@ -32,21 +32,21 @@ class _Tick:
 @dataclass(frozen=True)
 class Passage:
     samples: NDArray[np.float32]
-    times: list[float]  # where in the film each tick begins
+    times: list[float]  # where in the video each tick begins
     loud: list[int]  # the ticks that are not silent
 
     def time_of(self, seconds: float, *, is_end: bool) -> float:
-        """From a time in the passage to one in the film. A start in silence moves on to the sound; an end, back."""
+        """From a time in the passage to one in the video. A start in silence moves on to the sound; an end, back."""
         tick = int(seconds / TICK)
         nearest = bisect_right(self.loud, tick) - 1 if is_end else bisect_left(self.loud, tick)
         tick = self.loud[min(max(nearest, 0), len(self.loud) - 1)]
         return round(max(0.0, self.times[tick] + min(max(seconds - tick * TICK, 0), TICK)), 2)
 
 
-def passages(film: Film) -> Iterator[Passage]:
+def passages(video: VideoReader) -> Iterator[Passage]:
     """Each ends at a quiet moment, so that no word is cut in two. Only one is in memory at a time."""
     held: list[_Tick] = []
-    for tick in _without_silence(_ticks(film)):
+    for tick in _without_silence(_ticks(video)):
         held.append(tick)
         if len(held) == _LONGEST:
             levels = np.convolve([tick.level for tick in held], np.ones(5), "same")
@@ -77,17 +77,17 @@ def _without_silence(ticks: Iterator[_Tick]) -> Iterator[_Tick]:
             waiting.append(tick)
 
 
-def _ticks(film: Film) -> Iterator[_Tick]:
-    with open_container(film.path) as container:
-        if not film.has_sound:
+def _ticks(video: VideoReader) -> Iterator[_Tick]:
+    with open_container(video.path) as container:
+        if not video.has_sound:
             return
         resampler = av.AudioResampler("flt", "mono", RATE, frame_size=round(RATE * TICK))
         time = 0.0
         try:
             for frame in decoded(container, container.streams.audio[:1]):
                 for piece in resampler.resample(frame):
-                    time = time + TICK if piece.time is None else piece.time - film.origin
+                    time = time + TICK if piece.time is None else piece.time - video.origin
                     samples = piece.to_ndarray()[0].astype(np.float32)
                     yield _Tick(time, samples, float(samples.std()))
         except (av.FFmpegError, ValueError) as error:
-            raise InputError(f"{film.path}: the sound is damaged near {time:.1f} s: {one_line(error)}") from error
+            raise InputError(f"{video.path}: the sound is damaged near {time:.1f} s: {one_line(error)}") from error

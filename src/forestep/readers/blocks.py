@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from forestep.document import MAX_STEP_CHARACTERS, MAX_STEPS
 from forestep.errors import InputError
-from forestep.language.measures import find_quantity
+from forestep.text.measures import find_quantity
 
 _SECTIONS = {
     "ingredients": r"ingredients?(?: list)?|(?:what )?you(?:['’]ll| will)? need|materials|supplies|parts|shopping list",

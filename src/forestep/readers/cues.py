@@ -1,4 +1,4 @@
-"""The cues of WebVTT, SRT and ASS files, and of a track inside a film."""
+"""The cues of WebVTT, SRT and ASS files, and of a track inside a video."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,7 @@ import webvtt
 
 from forestep.errors import InputError, one_line
 from forestep.files import read_text
-from forestep.readers.video import Film, open_container, packets
+from forestep.readers.video import VideoReader, open_container, packets
 
 SUFFIXES = (".vtt", ".srt", ".ass", ".ssa")
 MAX_CUES = 50_000
@@ -95,8 +95,8 @@ def _ass_cues(text: str, path: Path) -> list[Cue]:
 
 
 def cues_inside(path: Path) -> list[Cue]:
-    """Those of a film's English track of text, or else of one that names no language."""
-    with Film(path) as film, open_container(path) as container:
+    """Those of a video's English track of text, or else of one that names no language."""
+    with VideoReader(path) as video, open_container(path) as container:
         tracks = [
             track
             for track in container.streams.subtitles
@@ -111,7 +111,7 @@ def cues_inside(path: Path) -> list[Cue]:
                 raise InputError(f"{path}: its subtitles are past the limit of {MAX_CUES:,} cues")
             if packet.pts is not None:
                 start, length = (float(ticks * packet.time_base) for ticks in (packet.pts, packet.duration or 0))
-                start, end = (round(max(0.0, time - film.origin), 3) for time in (start, start + length))
+                start, end = (round(max(0.0, time - video.origin), 3) for time in (start, start + length))
                 cues.append(_cue(start, end, _words_of(packet)))
         return cues
 

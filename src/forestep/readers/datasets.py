@@ -8,25 +8,25 @@ from forestep.document import Document, Video
 from forestep.errors import ForestepWarning, InputError
 from forestep.readers import finding_it, releases, subtitles
 from forestep.readers.documents import is_batch, read_batch
-from forestep.readers.inputs import is_film, read_input
+from forestep.readers.inputs import is_video, read_input
 
 
 def read_dataset(paths: Iterable[Path], videos: Path | None = None, part: releases.Part = "train") -> list[Document]:
-    """A document without a film gets the one in `videos` that is named after its id. Bad lines are left out."""
+    """A document without a video gets the one in `videos` that is named after its id. Bad lines are left out."""
     if videos is not None and not videos.is_dir():
         raise InputError(f"{videos}: no such folder")
     documents = []
     for path in paths:
         found = list(stream_dataset(path, part))
         if not found:
-            raise InputError(f"{path}: holds no documents, and no films with subtitles")
+            raise InputError(f"{path}: holds no documents, and no videos with subtitles")
         folder = videos or (path if finding_it.is_release(path) else None)
-        files = [film for film in sorted(folder.rglob("*")) if is_film(film)] if folder else []
-        # Tasty keeps each film in its recipe's folder, under one name.
-        films = {film.parent.name: film for film in files} | {film.stem: film for film in files}
+        files = [video for video in sorted(folder.rglob("*")) if is_video(video)] if folder else []
+        # Tasty keeps each video in its recipe's folder, under one name.
+        named = {video.parent.name: video for video in files} | {video.stem: video for video in files}
         for document in found:
-            if document.video is None and str(document.id) in films:
-                document.video = Video(path=str(films[str(document.id)].absolute()))
+            if document.video is None and str(document.id) in named:
+                document.video = Video(path=str(named[str(document.id)].absolute()))
         documents += found
     return documents
 
@@ -50,7 +50,7 @@ def stream_dataset(path: Path, part: releases.Part = "train") -> Iterator[Docume
         described = {Path(document.video.path).resolve() for document in documents if document.video}
         yield from documents
         for file in files:
-            if is_film(file) and file.resolve() not in described and subtitles.beside(file):
+            if is_video(file) and file.resolve() not in described and subtitles.beside(file):
                 yield read_input(file)
     elif is_batch(path):
         for _, result in read_batch(path):

@@ -1,4 +1,4 @@
-"""What yt-dlp leaves beside a film: `film.info.json`, with its title, description and chapters."""
+"""What yt-dlp leaves beside a video: `video.info.json`, with its title, description and chapters."""
 
 import re
 import warnings
@@ -21,14 +21,14 @@ _NO_WORK = re.compile(
 _PROMOTION = re.compile(r"https?://|www\.|^\W*[#@]\w|^\W*\d+:\d\d\b|\b(?:subscribe|follow me)\b", re.IGNORECASE)
 
 
-def beside(film: Path) -> Path | None:
-    path = film.with_suffix(ENDING)
+def beside(video: Path) -> Path | None:
+    path = video.with_suffix(ENDING)
     return path if path.is_file() else None
 
 
-def add_details(document: Document, film: Path) -> None:
-    """Only those that the document lacks. The film is worth having without them, so a bad file is a warning."""
-    if (path := beside(film)) is None:
+def add_details(document: Document, video: Path) -> None:
+    """Only those that the document lacks. The video is worth having without them, so a bad file is a warning."""
+    if (path := beside(video)) is None:
         return
     try:
         details = validate(_fields(parse_json(read_text(path), str(path)), path), str(path), path.parent)

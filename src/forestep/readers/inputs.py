@@ -11,28 +11,28 @@ from forestep.provenance import clear, fill, is_given, is_inferred
 from forestep.readers import cues, documents, downloads, images, recipes, subtitles, video, web_recipes
 
 
-def is_film(path: Path) -> bool:
+def is_video(path: Path) -> bool:
     return path.suffix.lower() in video.SUFFIXES
 
 
-def companions(film: Path) -> list[Path]:
-    """The files beside a film that are read with it."""
-    return [path for path in (subtitles.beside(film), downloads.beside(film)) if path]
+def companions(video: Path) -> list[Path]:
+    """The files beside a video that are read with it."""
+    return [path for path in (subtitles.beside(video), downloads.beside(video)) if path]
 
 
 def read_input(path: Path, steps: Path | None = None) -> Document:
-    """A film takes its steps from `steps`, or else from its subtitles. With neither, they are still to be found."""
+    """A video takes its steps from `steps`, or else from its subtitles. With neither, they are still to be found."""
     require_file(path)
-    if not is_film(path):
+    if not is_video(path):
         if steps is not None:
-            raise InputError(f"{path}: steps can be given only with a film, and this is not one")
+            raise InputError(f"{path}: steps can be given only with a video, and this is not one")
         return _read_steps(path)
-    video.Film(path).close()  # a broken film is the first thing to report
+    video.VideoReader(path).close()  # a broken video is the first thing to report
     if steps:
         document = _read_steps(steps)
         _hear_subtitles(document, path)
     else:
-        fields = subtitles.of_film(path)
+        fields = subtitles.of_video(path)
         document = _from_fields(fields, subtitles.beside(path) or path) if fields else _unsettled(Document(steps=[]))
     if "id" not in document.model_fields_set or steps is None or steps.suffix.lower() != ".json":
         document.id = path.stem
@@ -50,12 +50,12 @@ def _unsettled(document: Document) -> Document:
     return document
 
 
-def _hear_subtitles(document: Document, film: Path) -> None:
+def _hear_subtitles(document: Document, video: Path) -> None:
     """They tell when each untimed step is said, sooner and better than Whisper would."""
     if is_given(document, "narration") or all((s.start, s.end) != (None, None) for s in document.steps):
         return
     try:
-        if fields := subtitles.of_film(film):
+        if fields := subtitles.of_video(video):
             spoken = fields.get("narration") or {"words": subtitles.spoken_words(fields["steps"])}
             clear(document, "narration")
             document.narration = Narration.model_validate(spoken)
@@ -69,7 +69,7 @@ def _read_steps(path: Path) -> Document:
     if documents.is_batch(path):
         raise InputError(f"{path}: this is a batch, and one document is wanted here")
     if path.name.lower().endswith(downloads.ENDING):
-        raise InputError(f"{path}: this only describes a film; give the film, and it is read too")
+        raise InputError(f"{path}: this only describes a video; give the video, and it is read too")
     if suffix in (".json", ".jsonld"):
         value = documents.parse_json(read_text(path, documents.MAX_DOCUMENT_BYTES), str(path))
         if not web_recipes.is_linked_data(value):
@@ -83,7 +83,7 @@ def _read_steps(path: Path) -> Document:
         return _from_fields(web_recipes.read_page(path), path)
     if suffix in images.SUFFIXES:
         raise InputError(f"{path}: a photo alone has no steps; show it under its step in a Markdown or JSON guide")
-    kinds = "a film, subtitles (.vtt, .srt, .ass), a recipe (.md, .txt, .html) or a document (.json, .jsonl)"
+    kinds = "a video, subtitles (.vtt, .srt, .ass), a recipe (.md, .txt, .html) or a document (.json, .jsonl)"
     raise InputError(f"{path}: Forestep does not read {suffix} files; give {kinds}")
 
 

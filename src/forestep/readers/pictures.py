@@ -1,4 +1,4 @@
-"""The pictures that belong to each step of a document: its photos, and frames from its stretch of the film."""
+"""The pictures that belong to each step of a document: its photos, and frames from its stretch of the video."""
 
 import hashlib
 from itertools import pairwise
@@ -11,17 +11,15 @@ from forestep.document import Document, Grounding, Step
 from forestep.errors import InputError, one_line
 from forestep.files import require_file
 from forestep.readers.images import read_image
-from forestep.readers.video import Film
+from forestep.readers.video import VideoReader
 
 FRAMES_A_STEP = 5
-# A last cue often outlasts its film by a little.
-_OVERRUN = 2.0
 # This share at each end of a step may still show its neighbour.
 _EDGE = 0.1
 
 
-class Shot(NamedTuple):
-    """One picture: a moment in the film, or a photo."""
+class Still(NamedTuple):
+    """One picture: a moment in the video, or a photo."""
 
     time: float | None = None
     image: str | None = None
@@ -42,67 +40,65 @@ class Pictures:
     are_stored = True  # and so may be asked for again, in a later run
 
     def __init__(self, document: Document, frames: int = FRAMES_A_STEP) -> None:
-        """Opens the film, if there is one, and checks that the steps lie within it."""
+        """Opens the video, if there is one, and checks that the steps lie within it."""
         self.frames = frames
-        self.film = Film(Path(document.video.path)) if document.video else None
+        self.video = VideoReader(Path(document.video.path)) if document.video else None
         self._signatures: dict[str, str] = {}
-        for number, step in enumerate(document.steps, 1):
-            start = step.start or 0
-            length = (self.film.promised or self.film.duration) if self.film else 0
-            if self.film and (start > length or (step.end or 0) > length + _OVERRUN):
-                self.close()
-                times = f"{start:g} s" if step.end is None else f"{start:g} to {step.end:g} s"
-                cause = f"step {number} is timed at {times}, past the film's end at {length:g} s"
-                raise InputError(f"{self.film.path}: {cause}")
+        try:
+            if self.video:
+                self.video.check_times(document.steps)
+        except InputError:
+            self.close()
+            raise
 
-    def of(self, step: Step) -> list[Shot]:
-        shots = [Shot(image=image) for image in step.images or []]
+    def of(self, step: Step) -> list[Still]:
+        stills = [Still(image=image) for image in step.images or []]
         if stretch := self._stretch(step):
             start, end = stretch
             times = {round(start + (end - start) * (k + 0.5) / self.frames, 3) for k in range(self.frames)}
-            shots += [Shot(time=time) for time in sorted(times)]
-        return shots
+            stills += [Still(time=time) for time in sorted(times)]
+        return stills
 
-    def quick_frames(self, step: Step, count: int) -> list[Shot]:
+    def quick_frames(self, step: Step, count: int) -> list[Still]:
         """One from each of `count` parts of the step, the middle one first. Each is quick to decode."""
         stretch = self._stretch(step)
-        if stretch is None or self.film is None:
+        if stretch is None or self.video is None:
             return []
         start, length = stretch[0], stretch[1] - stretch[0]
         edges = [start + length * (_EDGE + (1 - 2 * _EDGE) * k / count) for k in range(count + 1)]
         parts = sorted(enumerate(pairwise(edges)), key=lambda part: (abs(2 * part[0] - count + 1), -part[0]))
-        return list(dict.fromkeys(Shot(time=self.film.quick_moment(*part)) for _, part in parts))
+        return list(dict.fromkeys(Still(time=self.video.quick_moment(*part)) for _, part in parts))
 
     def _stretch(self, step: Step) -> tuple[float, float] | None:
         known = [time for time in (step.start, step.end) if time is not None]
-        if not (self.film and self.film.has_picture and known) or known[0] > self.film.duration:
+        if not (self.video and self.video.has_picture and known) or known[0] > self.video.duration:
             return None
-        return min(known[0], self.film.duration), min(known[-1], self.film.duration)
+        return min(known[0], self.video.duration), min(known[-1], self.video.duration)
 
-    def shot_of(self, grounding: Grounding, step: Step) -> Shot | None:
+    def still_of(self, grounding: Grounding, step: Step) -> Still | None:
         """The picture that a box was drawn on. One that does not say is on the step's middle picture."""
         if grounding.image:
-            return Shot(image=grounding.image)
-        if grounding.time is not None and self.film and self.film.has_picture:
-            return Shot(time=grounding.time)
-        shots = self.of(step)
-        return shots[len(shots) // 2] if shots else None
+            return Still(image=grounding.image)
+        if grounding.time is not None and self.video and self.video.has_picture:
+            return Still(time=grounding.time)
+        stills = self.of(step)
+        return stills[len(stills) // 2] if stills else None
 
-    def read(self, shot: Shot) -> Image.Image:
-        if shot.image is not None:
-            return read_image(Path(shot.image))
-        assert self.film and shot.time is not None
-        return self.film.frame_at(shot.time)
+    def read(self, still: Still) -> Image.Image:
+        if still.image is not None:
+            return read_image(Path(still.image))
+        assert self.video and still.time is not None
+        return self.video.frame_at(still.time)
 
-    def signature(self, shot: Shot) -> tuple[str, float | None]:
-        path = shot.image or str(self.film and self.film.path)
+    def signature(self, still: Still) -> tuple[str, float | None]:
+        path = still.image or str(self.video and self.video.path)
         if path not in self._signatures:
             self._signatures[path] = file_signature(Path(path))
-        return self._signatures[path], shot.time
+        return self._signatures[path], still.time
 
     def close(self) -> None:
-        if self.film:
-            self.film.close()
+        if self.video:
+            self.video.close()
 
     def __enter__(self) -> Self:
         return self

@@ -7,9 +7,9 @@ from typing import Any
 
 from forestep.errors import ForestepWarning, InputError
 from forestep.files import read_text
-from forestep.language.measures import find_duration, find_quantity
-from forestep.language.words import split_sentences
 from forestep.readers.blocks import Block, split_blocks
+from forestep.text.measures import find_duration, find_quantity
+from forestep.text.words import split_sentences
 
 SUFFIXES = {".md", ".markdown", ".txt", ".text", ""}
 MAX_RECIPE_BYTES = 2**20

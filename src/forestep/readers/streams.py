@@ -14,7 +14,7 @@ from av.video.frame import VideoFrame
 from PIL import Image
 
 from forestep.errors import InputError, one_line
-from forestep.readers.video import MAX_FRAME_PIXELS, Film, decoded, open_container, upright, upright_size
+from forestep.readers.video import MAX_FRAME_PIXELS, VideoReader, decoded, open_container, upright, upright_size
 
 LONGEST_SIDE = 1024
 _PROTOCOLS = "http,https,tcp,tls,udp,rtp,rtsp,rtsps,rtmp,rtmps,srt,crypto"
@@ -30,9 +30,9 @@ class Frame:
 
 def sampled_frames(path: Path, gap: float) -> Iterator[Frame]:
     """A frame of a file every `gap` seconds, as fast as they are taken."""
-    with Film(path) as film:
-        for count in range(int(film.duration / gap) + 1 if film.has_picture else 0):
-            yield Frame(film.frame_at(count * gap, LONGEST_SIDE), count * gap, time.monotonic())
+    with VideoReader(path) as video:
+        for count in range(int(video.duration / gap) + 1 if video.has_picture else 0):
+            yield Frame(video.frame_at(count * gap, LONGEST_SIDE), count * gap, time.monotonic())
 
 
 def is_file(source: str) -> bool:

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from forestep.errors import ForestepWarning, InputError
-from forestep.language.words import DETERMINERS, PREPOSITIONS
 from forestep.readers.cues import SUFFIXES, Cue, cues_inside, read_cues
+from forestep.text.words import DETERMINERS, PREPOSITIONS
 
 # "[Music]", "♪", ">> CHEF:", and a whole cue in brackets, unless it is like "(Fold in the flour)".
 _NOT_SPEECH = re.compile(r"\[[^][]*\]|[♪♫]|>>+(?: [A-Z][A-Z .]{0,30}:)?|^\((?![A-Z][a-z]+ [^)]*\bthe )[^)]*\)$")
@@ -28,9 +28,9 @@ _LONGEST_PAUSE, _LONGEST_SENTENCE = 3.0, 400
 Fields = dict[str, Any]
 
 
-def beside(film: Path) -> Path | None:
-    """`film.vtt` or the like, or else an English one such as `film.en.vtt`."""
-    endings = {path.name[len(film.stem) :].lower(): path for path in film.parent.glob(glob.escape(film.stem) + ".*")}
+def beside(video: Path) -> Path | None:
+    """`video.vtt` or the like, or else an English one such as `video.en.vtt`."""
+    endings = {path.name[len(video.stem) :].lower(): path for path in video.parent.glob(glob.escape(video.stem) + ".*")}
     english = [ending for ending in endings if re.fullmatch(r"\.(?:en(?:[-_][\w-]+)?|eng|english)\.\w+", ending)]
     ranked = sorted((ending for ending in english if Path("x" + ending).suffix in SUFFIXES), key=lambda e: (len(e), e))
     return next((endings[ending] for ending in (*SUFFIXES, *ranked) if ending in endings), None)
@@ -43,10 +43,10 @@ def read_subtitles(path: Path) -> Fields:
     raise InputError(f"{path}: the subtitles hold no cue with any words")
 
 
-def of_film(film: Path) -> Fields | None:
+def of_video(video: Path) -> Fields | None:
     """From the subtitles beside it, or else from a track inside it. None where neither has any words."""
-    path = beside(film)
-    return _fields(read_cues(path), path) if path else _fields(cues_inside(film), film)
+    path = beside(video)
+    return _fields(read_cues(path), path) if path else _fields(cues_inside(video), video)
 
 
 def _fields(cues: list[Cue], path: Path) -> Fields | None:

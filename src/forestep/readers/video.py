@@ -1,4 +1,4 @@
-"""Films, read a frame at a time by timestamp."""
+"""Videos, read a frame at a time by timestamp."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,7 @@ from av.stream import Stream
 from av.video.frame import VideoFrame
 from PIL import Image
 
+from forestep.document import Step
 from forestep.errors import InputError, one_line
 from forestep.files import require_file
 from forestep.readers.images import LONGEST_SIDE
@@ -27,6 +28,8 @@ CONTAINERS = "mov,matroska,avi,mpeg,mpegts,flv,asf,ogg,mp3,aac,wav,flac"
 _NEAR = 3.0
 # A frame is quick to decode up to this many seconds after a key frame.
 _QUICK = 2.5
+# A last cue often outlasts its video by a little.
+_OVERRUN = 2.0
 
 
 def open_container(path: Path) -> InputContainer:
@@ -37,7 +40,7 @@ def open_container(path: Path) -> InputContainer:
         return av.open(str(path.absolute()), options=options, metadata_errors="replace")
     except (av.FFmpegError, OSError) as error:
         cause = one_line(error) if isinstance(error, OSError) else "it is cut off, damaged or another kind of file"
-        raise InputError(f"{path}: not a film that can be read: {cause}") from error
+        raise InputError(f"{path}: not a video that can be read: {cause}") from error
 
 
 def packets(container: InputContainer, streams: Sequence[Stream] = ()) -> Iterator[Any]:
@@ -72,7 +75,7 @@ def upright(frame: VideoFrame, size: tuple[int, int], turn: int, longest: int = 
     return image.rotate(90 * turn, expand=True) if turn % 4 else image
 
 
-class Film:
+class VideoReader:
     """Times are seconds from the first frame. Frames are upright, with square pixels. It may be sound only."""
 
     def __init__(self, path: Path) -> None:
@@ -82,7 +85,7 @@ class Film:
             self._inspect()
         except av.FFmpegError as error:
             self.close()
-            raise InputError(f"{path}: the film is damaged: {one_line(error)}") from error
+            raise InputError(f"{path}: the video is damaged: {one_line(error)}") from error
         except InputError:
             self.close()
             raise
@@ -100,7 +103,7 @@ class Film:
         self._stream.thread_type = "AUTO"
         first = next(decoded(self._container, [self._stream]), None)
         if first is None or first.time is None:
-            raise InputError(f"{self.path}: the film has no frame that can be decoded")
+            raise InputError(f"{self.path}: the video has no frame that can be decoded")
         self.origin: float = first.time
         self.picture_index: int = self._stream.index
         self.turn = round(first.rotation / 90) % 4 if pictures else 0
@@ -114,7 +117,7 @@ class Film:
         self._following: VideoFrame | None = None
 
     def _measure(self) -> tuple[float, float | None]:
-        """The time that it really lasts, from the packets at the end, and the header's if the film is cut off."""
+        """The time that it really lasts, from the packets at the end, and the header's if the video is cut off."""
         stated = (self._container.duration or 0) / av.time_base
         ends: dict[int, float] = {}
         for start in (max(0.0, stated - 10), 0):
@@ -138,6 +141,15 @@ class Film:
 
     def _seek(self, time: float) -> None:
         self._container.seek(math.floor((time + self.origin) / float(self._stream.time_base or 1)), stream=self._stream)
+
+    def check_times(self, steps: Sequence[Step]) -> None:
+        length = self.promised or self.duration
+        for number, step in enumerate(steps, 1):
+            if (start := step.start or 0) > length or (step.end or 0) > length + _OVERRUN:
+                times = f"{start:g} s" if step.end is None else f"{start:g} to {step.end:g} s"
+                raise InputError(
+                    f"{self.path}: step {number} is timed at {times}, past the video's end at {length:g} s"
+                )
 
     def quick_moment(self, start: float, end: float) -> float:
         """The time between the two that is nearest their middle, of those that take little decoding to reach."""
@@ -168,7 +180,7 @@ class Film:
             frame = self._find(time + 1e-4)
         except av.FFmpegError as error:
             self._current = None
-            raise InputError(f"{self.path}: the film is damaged near {time:.1f} s: {one_line(error)}") from error
+            raise InputError(f"{self.path}: the video is damaged near {time:.1f} s: {one_line(error)}") from error
         return upright(frame, (self.width, self.height), self.turn, longest)
 
     def _find(self, time: float) -> VideoFrame:
@@ -182,7 +194,7 @@ class Film:
                     break
             self._following = next(self._frames, None)
         if self._current is None:
-            raise InputError(f"{self.path}: the film has no frame that can be decoded at {time:.1f} s")
+            raise InputError(f"{self.path}: the video has no frame that can be decoded at {time:.1f} s")
         while self._following is not None and self._time_of(self._following) <= time:
             self._current, self._following = self._following, next(self._frames, None)
         return self._current

@@ -18,7 +18,7 @@ class StepCorrection(_Correction):
     text: str | None = Field(default=None, pattern=r"\S", max_length=MAX_STEP_CHARACTERS)
     start: Seconds | None = None
     end: Seconds | None = None
-    """Null for both times says that the film does not show the step."""
+    """Null for both times says that the video does not show the step."""
 
 
 class Box(_Correction):
@@ -76,7 +76,7 @@ def correct_entity(document: Document, action_id: int, index: int, correction: E
             _check_time(document, box.time)
             place = {"time": box.time}
         else:
-            raise InputError("a box needs a time in the film, or one of its step's photos")
+            raise InputError("a box needs a time in the video, or one of its step's photos")
         _give(entity, "grounding", Grounding.model_validate({"box": box.box, "visible": box.visible} | place))
     return api.load(document)
 
@@ -90,7 +90,7 @@ def _give(record: Stamped, field: str, value: object) -> None:
 def _check_time(document: Document, time: float | None) -> None:
     duration = document.video.duration if document.video else None
     if time is not None and duration is not None and time > duration + 0.5:
-        raise InputError(f"{time:g} s is past the film's end at {duration:g} s")
+        raise InputError(f"{time:g} s is past the video's end at {duration:g} s")
 
 
 def step_of(document: Document, number: int) -> Step:

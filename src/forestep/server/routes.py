@@ -13,16 +13,16 @@ from pydantic import BaseModel
 from forestep.document import Document, with_paths
 from forestep.errors import InputError
 from forestep.live.events import Event
+from forestep.outputs.chapters import render_chapters
+from forestep.outputs.recipe import render_recipe
+from forestep.outputs.report.page import render_report
 from forestep.readers.images import read_image
-from forestep.readers.video import Film
-from forestep.report.page import render_report
+from forestep.readers.video import VideoReader
 from forestep.server import corrections
 from forestep.server.services import Question, Shared, Typed
 from forestep.server.store import Job
 from forestep.server.uploads import receive
 from forestep.server.worker import own_warnings
-from forestep.takeaways.chapters import render_chapters
-from forestep.takeaways.recipe import render_recipe
 
 
 class Problem(BaseModel):
@@ -41,10 +41,10 @@ Picture = Annotated[bytes, Body(media_type="image/jpeg")]
 @router.post("/jobs", status_code=202)
 def submit(
     services: Shared,
-    files: Annotated[list[UploadFile] | None, File(description="A film, its subtitles, a recipe, its photos.")] = None,
+    files: Annotated[list[UploadFile] | None, File(description="A video, its subtitles, a recipe, its photos.")] = None,
     text: Annotated[str, Form(description="A recipe, in place of a file.")] = "",
 ) -> Job:
-    """Queue a film, a recipe or both. A full queue answers 429."""
+    """Queue a video, a recipe or both. A full queue answers 429."""
     uploads: list[tuple[str, BinaryIO]] = [(file.filename, file.file) for file in files or [] if file.filename]
     uploads += [("recipe.txt", io.BytesIO(text.encode()))] if text.strip() else []
 
@@ -114,15 +114,15 @@ def correct_entity(
 
 
 @router.get("/jobs/{job}/film", response_class=FileResponse)
-def film(services: Shared, job: str) -> FileResponse:
-    """The film, as it was uploaded."""
-    return FileResponse(_film_of(services.store.document(job)))
+def video(services: Shared, job: str) -> FileResponse:
+    """The video, as it was uploaded."""
+    return FileResponse(_video_of(services.store.document(job)))
 
 
 @router.get("/jobs/{job}/frame", response_class=Response)
 def frame(services: Shared, job: str, time: Time) -> Response:
     """The upright frame at a time, as a JPEG."""
-    with Film(_film_of(services.store.document(job))) as opened:
+    with VideoReader(_video_of(services.store.document(job))) as opened:
         if not opened.has_picture:
             raise InputError("the file is sound only")
         return _jpeg(opened.frame_at(min(time, opened.duration), 1280))
@@ -175,9 +175,9 @@ def stop_following(services: Shared, follower: str) -> None:
     services.stop_following(follower)
 
 
-def _film_of(found: Document) -> Path:
+def _video_of(found: Document) -> Path:
     if found.video is None:
-        raise InputError("this job has no film")
+        raise InputError("this job has no video")
     return Path(found.video.path)
 
 

@@ -3,7 +3,7 @@
 import io
 import secrets
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends
@@ -11,14 +11,14 @@ from fastapi import Request as HttpRequest
 from pydantic import BaseModel, ConfigDict, Field
 
 from forestep import api
-from forestep.anticipation.plan import MAX_AHEAD, Horizon
 from forestep.document import Document
 from forestep.errors import InputError
+from forestep.horizon import MAX_AHEAD, Horizon
 from forestep.live.events import Event
 from forestep.quality import quality_of
 from forestep.readers.images import decode_image
 from forestep.readers.recipes import parse_recipe
-from forestep.request import NOT_IN_NEXT, Request
+from forestep.request import Request
 from forestep.server.store import Busy, NoSuchJob, Store
 from forestep.server.worker import Turns
 
@@ -64,9 +64,7 @@ class Services:
 
     def forecast(self, question: Question) -> Document:
         document = question.document()
-        request = replace(
-            self.request, skip=NOT_IN_NEXT, horizon=Horizon(question.ahead), needs_graph=False, each_step=False
-        )
+        request = self.request.for_next(Horizon(question.ahead))
         with self.turns.for_a_request():
             return request.fulfil(document)
 
@@ -82,7 +80,7 @@ class Services:
                 raise Busy(f"{MAX_FOLLOWERS} cooks are already being followed; try again later")
             name, quality = secrets.token_hex(8), quality_of(request.quality).level
             self._sessions[name] = _Session(
-                Follower(document, model=request.models, device=request.device, quality=quality)
+                Follower(document, model=request.models, device=request.device, quality=quality, config=request.config)
             )
             return name
 

@@ -39,7 +39,7 @@ class Busy(ForestepError):
     pass
 
 
-class Stage(BaseModel):
+class Activity(BaseModel):
     name: str
     done: int
     total: int
@@ -54,14 +54,14 @@ class Job(BaseModel):
     """Rises whenever the document changes."""
     error: str | None = None
     warnings: list[str] = []
-    stages: list[Stage] = []
+    stages: list[Activity] = []
     """While it runs: the stages so far, with the one in hand last."""
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder, self._lock, self.has_work = folder.resolve(), threading.RLock(), threading.Event()
-        self._stages: dict[str, dict[str, Stage]] = {}
+        self._stages: dict[str, dict[str, Activity]] = {}
         try:
             (folder / "jobs").mkdir(parents=True, exist_ok=True)
             self._owner = FileLock(folder / "server.lock", timeout=0, thread_local=False)
@@ -178,7 +178,7 @@ class Store:
         """Whether it has been neither cancelled, corrected nor deleted since it was taken."""
         return bool(self._sql("SELECT 1 FROM jobs WHERE id = ? AND state = 'running'", job.id))
 
-    def report(self, job: Job, stage: Stage) -> None:
+    def report(self, job: Job, stage: Activity) -> None:
         others = {name: own for name, own in self._stages[job.id].items() if name != stage.name}
         self._stages[job.id] = others | {stage.name: stage}
 

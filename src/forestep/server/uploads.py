@@ -13,7 +13,7 @@ from forestep.document import Document, all_steps
 from forestep.errors import ForestepWarning, InputError
 from forestep.provenance import clear
 from forestep.readers import cues, downloads, images
-from forestep.readers.inputs import is_film, read_input
+from forestep.readers.inputs import is_video, read_input
 
 MAX_FILES = 200
 
@@ -27,24 +27,24 @@ def plain_name(name: str) -> str:
 
 def receive(uploads: Sequence[tuple[str, BinaryIO]], folder: Path) -> Document:
     if not 0 < len(uploads) <= MAX_FILES:
-        raise InputError(f"give a film, a recipe or both, in at most {MAX_FILES} files")
+        raise InputError(f"give a video, a recipe or both, in at most {MAX_FILES} files")
     paths = [folder / plain_name(name) for name, _ in uploads]
     if len({path.name.lower() for path in paths}) < len(paths):
         raise InputError("two of the files have the same name")
-    film = _only("film", [path for path in paths if is_film(path)])
+    video = _only("video", [path for path in paths if is_video(path)])
     captions = _only("file of subtitles", [path for path in paths if path.suffix.lower() in cues.SUFFIXES])
     details = _only("description", [path for path in paths if path.name.lower().endswith(downloads.ENDING)])
     photos = [path for path in paths if path.suffix.lower() in images.SUFFIXES]
-    recipe = _only("recipe", [path for path in paths if path not in (film, captions, details, *photos)])
+    recipe = _only("recipe", [path for path in paths if path not in (video, captions, details, *photos)])
     for path, (_, stream) in zip(paths, uploads, strict=True):
-        if film and path in (captions, details):  # under these names, they are read with the film
-            path = film.with_suffix(path.suffix.lower() if path == captions else downloads.ENDING)
+        if video and path in (captions, details):  # under these names, they are read with the video
+            path = video.with_suffix(path.suffix.lower() if path == captions else downloads.ENDING)
         with path.open("xb") as file:
             shutil.copyfileobj(stream, file)
             file.flush()
             os.fsync(file.fileno())
-    document = read_input(film, recipe) if film else read_input(recipe or captions or paths[0])
-    confine(document, film, photos)
+    document = read_input(video, recipe) if video else read_input(recipe or captions or paths[0])
+    confine(document, video, photos)
     return document
 
 
@@ -54,10 +54,10 @@ def _only(kind: str, paths: Sequence[Path]) -> Path | None:
     return paths[0] if paths else None
 
 
-def confine(document: Document, film: Path | None, photos: Sequence[Path]) -> None:
+def confine(document: Document, video: Path | None, photos: Sequence[Path]) -> None:
     """A path in a client's document only ever names one of its uploads. Any other is dropped, and never opened."""
     known, missing = {photo.name: str(photo) for photo in photos}, list[str]()
-    if document.video and film is None:
+    if document.video and video is None:
         missing.append(plain_name(document.video.path))
         clear(document, "video")
     for step in all_steps(document.steps, document.forecast):

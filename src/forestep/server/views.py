@@ -6,12 +6,12 @@ from typing import Any
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, HTMLResponse
 
-from forestep import report
 from forestep.document import Document, Entity, Grounding
-from forestep.readers.pictures import Pictures, Shot
-from forestep.report.layout import lay_out
-from forestep.report.page import templates
-from forestep.report.steps import COLOURS, Thing, boxes_by_picture, step_views
+from forestep.outputs import report
+from forestep.outputs.report.layout import lay_out
+from forestep.outputs.report.page import templates
+from forestep.outputs.report.steps import COLOURS, Thing, boxes_by_picture, step_views
+from forestep.readers.pictures import Pictures, Still
 from forestep.server.routes import Picture, Time
 from forestep.server.services import Question, Shared
 
@@ -57,7 +57,7 @@ def from_the_report(request: Request) -> FileResponse:
 @router.get("/pieces/jobs/{job}")
 def result(services: Shared, job: str) -> str:
     document = services.store.document(job)
-    # Frames of the film are left to the player.
+    # Frames of the video are left to the player.
     with Pictures(Document(steps=[])) as photos:
         return _render("result.html", document=document, steps=step_views(document, photos), graph=lay_out(document))
 
@@ -74,5 +74,5 @@ def live(services: Shared, follower: str, time: Time, picture: Picture) -> str:
     for event in events:
         for at, needed in enumerate(box for box in event.boxes or [] if box.time == event.time):
             things.append(Thing(at, Entity(text=needed.name, grounding=Grounding(box=needed.box)), at % COLOURS, ""))
-    groups = boxes_by_picture(things, lambda _: Shot()).get(Shot(), [])
+    groups = boxes_by_picture(things, lambda _: Still()).get(Still(), [])
     return _render("live.html", events=events, groups=groups, nothing=Document(steps=[]))

@@ -11,7 +11,7 @@ from typing import Any
 
 from forestep.errors import ForestepError, ForestepWarning, one_line
 from forestep.request import Request
-from forestep.server.store import Busy, Job, Stage, Store
+from forestep.server.store import Activity, Busy, Job, Store
 
 # Each waits in one of the web server's threads, and some must be left to say how the jobs are going.
 _MOST_WAITING = 24
@@ -106,12 +106,12 @@ class Worker(threading.Thread):
             store.put_back(job)
         except ForestepError as error:
             store.finish(job, store.without_paths(str(error)), [])
-        except Exception as error:  # one strange film must not stop the queue
+        except Exception as error:  # one strange video must not stop the queue
             logging.getLogger(__name__).exception("job %s failed", job.id)
             store.finish(job, store.without_paths(f"failed unexpectedly: {one_line(error)}"), [])
 
     def _progress(self, job: Job, name: str, done: int, total: int) -> None:
         if self._is_stopping or not self._store.is_wanted(job):
             raise _Unwanted
-        self._store.report(job, Stage(name=name, done=done, total=total))
+        self._store.report(job, Activity(name=name, done=done, total=total))
         self._turns.give_way()

@@ -7,14 +7,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from forestep.anticipation.adapter import Adapter, pooled
-from forestep.anticipation.prompt import item_name
-from forestep.anticipation.sight import ITEM_PRIOR, Cue
+from forestep.backbones.image_text import ImageTextEncoder
 from forestep.document import Document
 from forestep.readers.pictures import Pictures
+from forestep.stages.forecast.prompt import item_name
+from forestep.training.augmentation import named_cues, named_items
 from forestep.training.loop import Run, Schedule, fit, in_batches
-from forestep.training.tellings import named_cues, named_items
-from forestep.vision.matcher import Matcher
+from forestep.vision.adapter import Adapter, pooled
+from forestep.vision.word_evidence import ITEM_PRIOR, Cue
 
 # How hard each cue's vector is held to SigLIP's own for the word. Chosen by cross-validation over dishes.
 STIFFNESS = 300.0
@@ -28,16 +28,18 @@ class Pictured:
     cues: Tensor
 
 
-def pictured_steps(documents: Sequence[Document], cues: Sequence[Cue], matcher: Matcher, run: Run) -> list[Pictured]:
+def pictured_steps(
+    documents: Sequence[Document], cues: Sequence[Cue], image_text: ImageTextEncoder, run: Run
+) -> list[Pictured]:
     lists = [[item_name(line) for line in document.ingredients or []] for document in documents]
     unique = sorted({name for names in lists for name in names})
-    vectors = dict(zip(unique, matcher.texts(unique), strict=True)) if unique else {}
+    vectors = dict(zip(unique, image_text.texts(unique), strict=True)) if unique else {}
     found = []
     for done, (document, names) in enumerate(zip(documents, lists, strict=True), 1):
         with Pictures(document) as pictures:
             for step in document.steps:
-                if step.text and (shots := pictures.of(step)):
-                    picture = pooled([matcher.picture(pictures.read(shot)) for shot in shots])
+                if step.text and (stills := pictures.of(step)):
+                    picture = pooled([image_text.picture(pictures.read(still)) for still in stills])
                     listed = torch.stack([picture, *map(vectors.__getitem__, names)])[1:]
                     truths = named_items(names, step.text), named_cues(cues, step.text)
                     found.append(Pictured(picture, listed, *(torch.from_numpy(truth).float() for truth in truths)))

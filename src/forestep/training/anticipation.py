@@ -9,20 +9,22 @@ import torch
 from pydantic import BaseModel
 from torch import nn
 
-from forestep import backbones
-from forestep.anticipation import forecaster, zero_shot
+from forestep.backbones import hub
+from forestep.backbones.frames import FrameEncoder
+from forestep.backbones.image_text import ImageTextEncoder
+from forestep.cache import FeatureCache
 from forestep.checkpoints import FILE_NAME, Checkpoint, Description, save_checkpoint, trained_weights
+from forestep.config import FRAME_ENCODER
 from forestep.document import Document
 from forestep.errors import InputError
+from forestep.papers.zero_shot import model as zero_shot
 from forestep.readers.datasets import read_dataset, stream_dataset
+from forestep.stages.forecast import forecaster
 from forestep.training.adapter import pictured_steps, train_adapter
 from forestep.training.forecaster import calibrate, ingredient_words
 from forestep.training.jobs import Job, starting_point
 from forestep.training.language_model import new_shape, train_language_model
-from forestep.training.zero_shot import filmed_examples, new_settings, train_text, train_video
-from forestep.vision.cache import FeatureCache
-from forestep.vision.frames import FrameEncoder
-from forestep.vision.matcher import Matcher
+from forestep.training.zero_shot import new_settings, pictured_examples, train_text, train_video
 
 # The width and the layers of the default's language model.
 _SHAPES = {"small": (256, 4), "large": (512, 8)}
@@ -44,7 +46,7 @@ class Options:
     ingredients: bool = True
     joint: bool = False
     window: int | None = None
-    backbone: str = backbones.FRAME_ENCODER
+    backbone: str = FRAME_ENCODER
 
     def background(self, job: Job) -> Iterator[Document]:
         barred = job.barred()
@@ -71,13 +73,15 @@ def train_forecaster(job: Job, options: Options) -> Path:
         networks = forecaster.Networks(settings).eval()
         if start:
             start.load_into(networks)
-        networks.language.to(backbones.choose_device(job.device))
+        networks.language.to(hub.choose_device(job.device))
         if pictured := _pictured(documents):  # before the long part, as a picture may be unreadable
-            matcher = Matcher(device=job.device, cache=FeatureCache(options.cache or job.output / "features"))
+            image_text = ImageTextEncoder(
+                job.config.image_text, job.device, FeatureCache(options.cache or job.output / "features")
+            )
             cues = settings.shape.cues
-            if steps := pictured_steps(pictured, cues, matcher, run):
-                networks.adapter = train_adapter(steps, cues, matcher.texts([cue.word for cue in cues]), run)
-                settings.picture_width = len(steps[0].picture)
+            if steps := pictured_steps(pictured, cues, image_text, run):
+                networks.adapter = train_adapter(steps, cues, image_text.texts([cue.word for cue in cues]), run)
+                settings.picture_width, settings.image_text = len(steps[0].picture), image_text.name
         if job.epochs:
             known = ingredient_words(options.background(job), settings.ingredient_words)
             settings.ingredient_words = ingredient_words(documents, known) if not options.text else known
@@ -94,13 +98,13 @@ def train_forecaster(job: Job, options: Options) -> Path:
                 seed=options.seed,
             )
         if validation:
-            calibrate(forecaster.Forecaster("", settings, networks), validation, job.progress)
+            calibrate(forecaster.DefaultForecaster("", settings, networks), validation, job.progress)
         return _save(job, "forecaster", settings, networks, documents, start)
 
 
 def train_zero_shot(job: Job, options: Options) -> Path:
     start, documents = starting_point(options.start, "zero-shot"), job.documents(options.videos)
-    device = backbones.choose_device(job.device)
+    device = hub.choose_device(job.device)
     if not start and not job.epochs and not options.text:
         raise InputError("--epochs 0 trains no text model, and so needs --from or --text")
     with job.run(documents, start and start.name, job.epochs, options.identity()) as run:
@@ -115,9 +119,9 @@ def train_zero_shot(job: Job, options: Options) -> Path:
         if start:
             start.load_into(network)
         encoder = FrameEncoder(options.backbone, job.device, FeatureCache(options.cache or job.output / "features"))
-        filmed = filmed_examples(network, _pictured(documents), encoder, run) if options.video_epochs else []
-        if not filmed and (options.joint or (options.window and not settings.frame_width)):
-            raise InputError("--joint and --window are for films and photos, and no step in the data has any")
+        pictured = pictured_examples(network, _pictured(documents), encoder, run) if options.video_epochs else []
+        if not pictured and (options.joint or (options.window and not settings.frame_width)):
+            raise InputError("--joint and --window are for videos and photos, and no step in the data has any")
         network.to(device)
         train_text(
             network,
@@ -128,8 +132,8 @@ def train_zero_shot(job: Job, options: Options) -> Path:
             options.seed,
         )
         train_text(network, "on the text", documents, job.epochs, run, options.seed)
-        if filmed:
-            width = next(segment.shape[1] for segment in filmed[0].frames if segment is not None)
+        if pictured:
+            width = next(segment.shape[1] for segment in pictured[0].frames if segment is not None)
             settings = settings.model_copy(
                 update={"frame_width": width, "backbone": options.backbone, "joint": options.joint}
             )
@@ -137,7 +141,7 @@ def train_zero_shot(job: Job, options: Options) -> Path:
             torch.manual_seed(options.seed)
             network = zero_shot.ZeroShot(settings).to(device)
             network.load_state_dict(learned, strict=False)
-            train_video(network, filmed, options.video_epochs, run, options.seed)
+            train_video(network, pictured, options.video_epochs, run, options.seed)
         settings.window = options.window
         return _save(job, "zero-shot", settings, network, documents, start)
 

@@ -7,8 +7,8 @@ import re
 from itertools import pairwise
 
 from forestep.document import Action, Document, Entity, Reference, Step
-from forestep.language.spans import entity_spans, verb_spans
-from forestep.language.words import PREPOSITIONS, preposition_before, split_words
+from forestep.text.spans import entity_spans, verb_spans
+from forestep.text.words import PREPOSITIONS, preposition_before, split_words
 
 _SOURCES = {
     "YiweiJiang2015/RISeC": "risec",

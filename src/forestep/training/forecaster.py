@@ -8,14 +8,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from forestep.anticipation.consensus import SAME, likeness
-from forestep.anticipation.forecaster import Curve, Forecaster, log_odds
-from forestep.anticipation.plan import is_closing_remark
-from forestep.anticipation.prompt import item_name, sentences
 from forestep.document import Document
 from forestep.errors import InputError
-from forestep.language.words import content_stems
 from forestep.progress import Progress
+from forestep.stages.forecast.consensus import SAME, likeness
+from forestep.stages.forecast.forecaster import Curve, DefaultForecaster, log_odds
+from forestep.stages.forecast.plan import is_closing_remark
+from forestep.stages.forecast.prompt import item_name
+from forestep.text.words import content_stems, sentences
 
 # A predicted probability, and whether the thing came true.
 Outcome = tuple[float, bool]
@@ -41,7 +41,7 @@ def ingredient_words(documents: Iterable[Document], known: Iterable[str] = ()) -
 
 
 def outcomes(
-    forecaster: Forecaster, documents: Sequence[Document], progress: Progress
+    forecaster: DefaultForecaster, documents: Sequence[Document], progress: Progress
 ) -> tuple[list[Outcome], list[Outcome]]:
     """How `finished`, and how the steps' scores, turn out after each sentence of some whole procedures."""
     texts = [[sentence for step in document.steps for sentence in sentences(step.text)] for document in documents]
@@ -56,7 +56,7 @@ def outcomes(
     return finished, scores
 
 
-def calibrate(forecaster: Forecaster, documents: Sequence[Document], progress: Progress) -> None:
+def calibrate(forecaster: DefaultForecaster, documents: Sequence[Document], progress: Progress) -> None:
     settings = forecaster.settings
     settings.finished = settings.score = Curve()
     finished, scores = outcomes(forecaster, documents, progress)

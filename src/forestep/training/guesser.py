@@ -7,15 +7,15 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from forestep.alignment.guesser import Head, Settings
-from forestep.anticipation.prompt import item_name, sentences
-from forestep.anticipation.sight import Cue
+from forestep.backbones.image_text import ImageTextEncoder
 from forestep.checkpoints import Description, save_checkpoint, trained_weights
 from forestep.document import Document
-from forestep.language.words import content_stems
+from forestep.stages.forecast.prompt import item_name
+from forestep.stages.steps.guesser import Head, Settings
+from forestep.text.words import content_stems, sentences
 from forestep.training.adapter import Pictured, train_adapter
 from forestep.training.loop import Run
-from forestep.vision.matcher import Matcher
+from forestep.vision.word_evidence import Cue
 
 FOODS = 150
 # Each word that a guess may use, with the others that a caption may have for it.
@@ -76,7 +76,11 @@ def named_words(texts: Sequence[str], foods: Sequence[str]) -> Tensor:
 
 
 def train_guesser(
-    pictured: Sequence[tuple[Tensor, str]], recipes: Sequence[Document], matcher: Matcher, output: Path, run: Run
+    pictured: Sequence[tuple[Tensor, str]],
+    recipes: Sequence[Document],
+    image_text: ImageTextEncoder,
+    output: Path,
+    run: Run,
 ) -> None:
     """`pictured` has each step's picture and text. Which verb suits which food is counted in `recipes`."""
     told = [sentence for recipe in recipes for step in recipe.steps for sentence in sentences(step.text)]
@@ -85,11 +89,12 @@ def train_guesser(
     priors = (truths.sum(0) + 1) / (len(truths) + 1)
     cues = [Cue(word, float(prior)) for word, prior in zip([*foods, *VERBS, *VESSELS], priors, strict=True)]
     prompts = [f"cooking with {food}" for food in foods] + [f"{verb} the food" for verb in VERBS]
-    words = matcher.texts(prompts + [f"food in a {vessel}" for vessel in VESSELS])
+    words = image_text.texts(prompts + [f"food in a {vessel}" for vessel in VESSELS])
     steps = [
         Pictured(picture, words[:0], truth[:0], truth) for (picture, _), truth in zip(pictured, truths, strict=True)
     ]
     settings = Settings(
+        image_text=image_text.name,
         foods=foods,
         verbs=list(VERBS),
         vessels=list(VESSELS),
@@ -99,7 +104,7 @@ def train_guesser(
     )
     head = Head(settings)
     head.adapter = train_adapter(steps, cues, words, run)
-    head.log_priors.data, head.settings.data = priors.log(), matcher.texts([*_KITCHENS, *_ELSEWHERE])
+    head.log_priors.data, head.settings.data = priors.log(), image_text.texts([*_KITCHENS, *_ELSEWHERE])
     with_foods, verbs, with_vessels = named_words(told, foods).split([len(foods), len(VERBS), len(VESSELS)], 1)
     together = verbs.T @ torch.cat([with_foods, with_vessels], 1)
     expected = together.sum(1, keepdim=True) * together.sum(0) / together.sum()

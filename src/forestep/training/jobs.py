@@ -2,27 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from forestep import pipeline
+from forestep.cache import FeatureCache
 from forestep.checkpoints import FILE_NAME, SHIPPED, Checkpoint, read_checkpoint
+from forestep.config import Config
 from forestep.document import Document
 from forestep.errors import InputError, ModelError, OutputError, one_line
-from forestep.grounding.clip import clip_of
-from forestep.grounding.finding_it import Settings
 from forestep.models import Models
+from forestep.papers.finding_it.graph import graph_of
+from forestep.papers.finding_it.model import Settings
 from forestep.progress import Progress, silent
 from forestep.provenance import clear, fingerprint, is_given
 from forestep.readers.datasets import read_dataset, stream_dataset
 from forestep.readers.pictures import Pictures
-from forestep.training.finding_it import Lesson, keep_labels, save_finding_it, train_finding_it
+from forestep.training.finding_it import Example, keep_labels, save_finding_it, train_finding_it
 from forestep.training.loop import STATE, Run
 from forestep.training.parser import train_parser
 from forestep.training.resolver import train_resolver
-from forestep.vision.cache import FeatureCache
+from forestep.vision.encoded import EncodedPictures
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Job:
     exclude: Sequence[Path] = ()  # documents whose ids are left out
     device: str = "auto"
     progress: Progress = silent
+    config: Config = field(default_factory=Config)
 
     def barred(self) -> set[str | int | None]:
         return {document.id for document in read_dataset(self.exclude)} - {None}
@@ -72,8 +75,10 @@ def train_language(kind: str, job: Job, start: str | None, text: Sequence[Path] 
     checkpoint, documents = starting_point(start, kind), job.documents()
     unlabelled = (document for path in text for document in stream_dataset(path)) if text else None
     train = train_parser if kind == "parser" else partial(train_resolver, text=unlabelled)
-    with job.run(documents, checkpoint and checkpoint.name, text) as run:
-        train(documents, job.output, run, epochs=job.epochs, device=job.device, start=checkpoint)
+    with job.run(documents, checkpoint and checkpoint.name, text, job.config.text) as run:
+        train(
+            documents, job.output, run, epochs=job.epochs, device=job.device, start=checkpoint, backbone=job.config.text
+        )
     return job.output / FILE_NAME
 
 
@@ -91,39 +96,51 @@ def train_paper(
 ) -> Path:
     """Train the paper's grounder (`kind` is "grounding") or its resolver ("references")."""
     documents = job.documents(videos)
-    models = Models(device=job.device, cache=FeatureCache(cache or job.output / "features"), quality="best")
+    models = Models(
+        device=job.device, cache=FeatureCache(cache or job.output / "features"), quality="best", config=job.config
+    )
     with job.run(documents, asdict(settings), rounds, labels, default_references) as run:
         looks = settings.grounding is not None or settings.references == "label-free"
-        lessons = keep_labels(prepare_lessons(documents, models, settings, job.progress, looks=looks), labels, seed)
+        examples = keep_labels(prepare_examples(documents, models, settings, job.progress, looks=looks), labels, seed)
         if default_references:
-            lessons = [resolved_by_default(x, d, models) for x, d in zip(lessons, documents, strict=True)]
-        if kind == "references" and not any(lesson.clip.proposals for lesson in lessons):
+            examples = [resolved_by_default(x, d, models) for x, d in zip(examples, documents, strict=True)]
+        if kind == "references" and not any(example.graph.proposals for example in examples):
             settings = replace(settings, grounding=None)
         networks = train_finding_it(
-            lessons, settings, run, models.encoder, epochs=job.epochs, rounds=rounds, seed=seed, device=models.device
+            examples,
+            settings,
+            run,
+            models.text_encoder_of,
+            epochs=job.epochs,
+            rounds=rounds,
+            seed=seed,
+            device=models.device,
         )
-        save_finding_it(networks, kind, lessons, job.output)
+        save_finding_it(networks, kind, examples, job.output)
     return job.output / FILE_NAME
 
 
-def prepare_lessons(
+def prepare_examples(
     documents: Sequence[Document], models: Models, settings: Settings, progress: Progress, *, looks: bool
-) -> list[Lesson]:
+) -> list[Example]:
     """Parse the steps that have no actions, and find the proposals. Only a person's references count as labels."""
-    lessons = []
+    examples = []
     for done, document in enumerate(documents, 1):
         pipeline.run(document, models, {"parse"})
         with Pictures(document if looks else Document(steps=[]), settings.frames) as pictures:
-            clip = clip_of(document, models.views(pictures, settings) if looks else None, settings.proposals)
-        lessons.append(Lesson(str(document.id), clip, [is_given(entity, "reference") for entity in document.entities]))
+            encoded = EncodedPictures(pictures, models.vision_for(settings)) if looks else None
+            graph = graph_of(document, encoded, settings.proposals)
+        examples.append(
+            Example(str(document.id), graph, [is_given(entity, "reference") for entity in document.entities])
+        )
         progress("Preparing the data", done, len(documents))
-    return lessons
+    return examples
 
 
-def resolved_by_default(lesson: Lesson, document: Document, models: Models) -> Lesson:
+def resolved_by_default(example: Example, document: Document, models: Models) -> Example:
     """The default resolver's answers, held fixed as if they were labels."""
-    for entity, labelled in zip(document.entities, lesson.labelled, strict=True):
+    for entity, labelled in zip(document.entities, example.labelled, strict=True):
         if not labelled:
             clear(entity, "reference")
     pipeline.run(document, models, {"resolve"})
-    return replace(lesson.with_estimates(clip_of(document, None).origins), labelled=[True] * len(lesson.labelled))
+    return replace(example.with_estimates(graph_of(document, None).origins), labelled=[True] * len(example.labelled))

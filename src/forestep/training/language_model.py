@@ -10,15 +10,15 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from torch import Tensor
 from torch.nn import functional
 
-from forestep.anticipation.model import Batch, LanguageModel, Shape
-from forestep.anticipation.prompt import MARKERS, SEEN, Prompter, item_name, sentences
-from forestep.anticipation.sight import Cue
 from forestep.document import Document
 from forestep.errors import InputError
-from forestep.language.words import content_stems, stem
+from forestep.stages.forecast.model import Batch, LanguageModel, Shape
+from forestep.stages.forecast.prompt import MARKERS, SEEN, Prompter, item_name
+from forestep.text.words import content_stems, sentences, stem
+from forestep.training.augmentation import Recipe, Variant, encode_recipe, tell
 from forestep.training.loop import Run, Schedule, fit
 from forestep.training.precision import mixed_precision
-from forestep.training.tellings import Recipe, Telling, encode_recipe, tell
+from forestep.vision.word_evidence import Cue
 
 VOCABULARY = 4096
 CUES = 192
@@ -70,11 +70,11 @@ def train_language_model(
     if not own:
         raise InputError("no step in the data has any text to learn from")
 
-    def batches(chance: random.Random) -> list[list[Telling]]:
+    def batches(chance: random.Random) -> list[list[Variant]]:
         return _like_lengths(_syllabus(own, other, epochs, background_epochs, model.shape.context, chance), chance)
 
-    def loss(tellings: list[Telling]) -> Tensor:
-        prompts = [telling.prompt(model.shape.cues, model.shape.context) for telling in tellings]
+    def loss(variants: list[Variant]) -> Tensor:
+        prompts = [variant.prompt(model.shape.cues, model.shape.context) for variant in variants]
         return step_loss(model, model.batch(prompts, multiple=16))
 
     schedule = Schedule(1, learning_rate, weight_decay=0.05, seed=seed, hold=0.3, muon="layers.")
@@ -100,7 +100,7 @@ def _encoded(documents: Iterable[Document], prompter: Prompter, run: Run) -> lis
 
 def _syllabus(
     own: list[Recipe], other: list[Recipe], epochs: int, background_epochs: float, context: int, chance: random.Random
-) -> list[Telling]:
+) -> list[Variant]:
     """The whole run in order. Background is spread evenly, and the model's own documents gather toward the end."""
     timed = []
     for epoch in range(epochs):
@@ -111,21 +111,21 @@ def _syllabus(
         for recipe in other:
             if (moment := (epoch + chance.random()) / background_epochs) < 1:
                 timed.append((moment, tell(recipe, chance, context, own_voice=chance.random() < BORROWED_VOICE)))
-    return [telling for _, telling in sorted(timed, key=lambda pair: pair[0])]
+    return [variant for _, variant in sorted(timed, key=lambda pair: pair[0])]
 
 
-def _like_lengths(tellings: list[Telling], chance: random.Random) -> list[list[Telling]]:
+def _like_lengths(variants: list[Variant], chance: random.Random) -> list[list[Variant]]:
     """Batches with little padding, in nearly the order given. A short run gets small ones, and so enough steps."""
-    sized = [(min(telling.length, 512), telling) for telling in tellings]
+    sized = [(min(variant.length, 512), variant) for variant in variants]
     budget = min(LARGEST_BATCH, sum(length for length, _ in sized) // 300)
-    batches: list[list[Telling]] = []
+    batches: list[list[Variant]] = []
     pools = max(1, len(sized) // 1000)
     for number in range(pools):
-        pool: list[list[Telling]] = [[]]
+        pool: list[list[Variant]] = [[]]
         part = sized[number * len(sized) // pools : (number + 1) * len(sized) // pools]
-        for length, telling in sorted(part, key=lambda pair: pair[0]):
+        for length, variant in sorted(part, key=lambda pair: pair[0]):
             if pool[-1] and length * (len(pool[-1]) + 1) > budget:
                 pool.append([])
-            pool[-1].append(telling)
+            pool[-1].append(variant)
         batches += chance.sample(pool, len(pool))
     return batches

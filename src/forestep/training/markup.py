@@ -13,7 +13,7 @@ from pathlib import Path
 
 from forestep.document import Action, Document, Entity, Kind, Reference, Role, Step
 from forestep.files import read_text
-from forestep.language.words import preposition_before
+from forestep.text.words import preposition_before
 
 _MARK = re.compile(
     r"(?:\*(?P<verb>[^*]+)\*(?P<implicit>[oq]*)|\[(?P<entity>[^]|]+)\|?(?P<kind>[mlxMLX]?)(?P<of>\d*)\])(?:<(?P<origin>\d+))?"

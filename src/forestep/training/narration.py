@@ -11,13 +11,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from forestep.anticipation.prompt import sentences
+from forestep.backbones.text import TextEncoder
 from forestep.checkpoints import Description, save_checkpoint, trained_weights
 from forestep.document import Document
-from forestep.language.encoder import TextEncoder
-from forestep.language.words import DETERMINERS, PREPOSITIONS
-from forestep.narration.phrasing import bare, plain_form
-from forestep.narration.tagger import CARRY_ON, DROP, OPEN, WINDOW, NarrationTagger, Settings
+from forestep.stages.steps.phrasing import bare, plain_form
+from forestep.stages.steps.tagger import CARRY_ON, DROP, OPEN, WINDOW, NarrationTagger, Settings
+from forestep.text.words import DETERMINERS, PREPOSITIONS, sentences
 from forestep.training.loop import Run, Schedule, fit
 from forestep.training.markup import blocks
 

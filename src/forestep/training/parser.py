@@ -9,12 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from forestep.backbones.text import TextEncoder
 from forestep.checkpoints import Checkpoint, Description, save_checkpoint, trained_weights
+from forestep.config import TEXT_ENCODER
 from forestep.document import Action, Document, Entity
 from forestep.errors import InputError
-from forestep.language.encoder import TextEncoder
-from forestep.language.tagger import CONVENTIONS, LABELS, LONGEST_ENTITY, Tagger, TaggerSettings
-from forestep.language.words import DETERMINERS, PREPOSITIONS, PRONOUNS, Word, passages
+from forestep.stages.parse.tagger import CONVENTIONS, LABELS, LONGEST_ENTITY, Tagger, TaggerSettings
+from forestep.text.words import DETERMINERS, PREPOSITIONS, PRONOUNS, Word, passages
 from forestep.training.corpora import convention_of, harmonise
 from forestep.training.loop import Run, Schedule, fit
 from forestep.training.markup import example_procedures, example_sentences
@@ -45,7 +46,14 @@ class Sentence:
 
 
 def train_parser(
-    documents: Sequence[Document], output: Path, run: Run, *, epochs: int, device: str, start: Checkpoint | None = None
+    documents: Sequence[Document],
+    output: Path,
+    run: Run,
+    *,
+    epochs: int,
+    device: str,
+    start: Checkpoint | None = None,
+    backbone: str = TEXT_ENCODER,
 ) -> None:
     """From nothing, `epochs` passes over everything. From `start`, over the documents in the contract's conventions,
     with as many sentences again from any others, so that what they taught is not forgotten."""
@@ -55,7 +63,7 @@ def train_parser(
     sentences += [s for example in (example_sentences(), *example_procedures()) for s in labelled_sentences(example)]
     own = [sentence for sentence in sentences if sentence.convention == "contract"]
     others = [sentence for sentence in sentences if sentence.convention != "contract"]
-    settings = TaggerSettings(**start.description.settings) if start else TaggerSettings()
+    settings = TaggerSettings(**start.description.settings) if start else TaggerSettings(backbone=backbone)
     torch.manual_seed(0)
     tagger = Tagger(TextEncoder(settings.backbone, device), settings)
     if start:

@@ -9,17 +9,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from forestep.backbones.text import TextEncoder
 from forestep.checkpoints import Checkpoint, Description, save_checkpoint
+from forestep.config import TEXT_ENCODER
 from forestep.document import Document
 from forestep.errors import InputError
-from forestep.language.details import add_details
-from forestep.language.encoder import TextEncoder
-from forestep.language.evidence import Evidence, Procedure
-from forestep.language.lexicon import Lexicon, count_lexicon
-from forestep.language.linker import Linker, LinkerSettings
-from forestep.language.resolver import nodes_of
-from forestep.language.state import Mention, Result, after
-from forestep.language.tagger import CONVENTIONS
+from forestep.stages.parse.details import add_details
+from forestep.stages.parse.tagger import CONVENTIONS
+from forestep.stages.resolve.evidence import Evidence, Procedure
+from forestep.stages.resolve.lexicon import Lexicon, count_lexicon
+from forestep.stages.resolve.linker import Linker, LinkerSettings
+from forestep.stages.resolve.resolver import nodes_of
+from forestep.text.state import Mention, Result, after
 from forestep.training.corpora import convention_of, harmonise
 from forestep.training.loop import Run, Schedule, fit, in_batches
 from forestep.training.markup import example_procedures
@@ -42,12 +43,13 @@ def train_resolver(
     epochs: int,
     device: str,
     start: Checkpoint | None = None,
+    backbone: str = TEXT_ENCODER,
     text: Iterable[Document] | None = None,
 ) -> None:
     """`text` is unlabelled procedures with ingredient lists, for the lexicon. Without it, `start` keeps its own."""
     if not any(entity.origins for document in documents for entity in document.entities):
         raise InputError("the data has no references to train the resolver on")
-    settings = LinkerSettings(**start.description.settings) if start else LinkerSettings()
+    settings = LinkerSettings(**start.description.settings) if start else LinkerSettings(backbone=backbone)
     encoder = TextEncoder(settings.backbone, device)
     torch.manual_seed(0)
     linker = Linker(encoder.width, settings)

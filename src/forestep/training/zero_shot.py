@@ -11,13 +11,14 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from forestep.anticipation.prompt import item_name, sentences
-from forestep.anticipation.zero_shot import MARKS, Settings, Sizes, ZeroShot, split
+from forestep.backbones.frames import FrameEncoder
 from forestep.document import Document
+from forestep.papers.zero_shot.model import MARKS, Settings, Sizes, ZeroShot, split
 from forestep.readers.pictures import Pictures
+from forestep.stages.forecast.prompt import item_name
+from forestep.text.words import sentences
 from forestep.training.loop import Run, Schedule, fit, in_batches
 from forestep.training.precision import mixed_precision
-from forestep.vision.frames import FrameEncoder
 
 BATCH = 50  # recipes
 RATE = 1e-3
@@ -93,7 +94,9 @@ def train_text(
     _fit(network, f"{name}, sampling", examples, later, run, OWN_PREDICTION)
 
 
-def filmed_examples(network: ZeroShot, documents: Sequence[Document], encoder: FrameEncoder, run: Run) -> list[Example]:
+def pictured_examples(
+    network: ZeroShot, documents: Sequence[Document], encoder: FrameEncoder, run: Run
+) -> list[Example]:
     examples = []
     for done, document in enumerate(documents, 1):
         steps = [step for step in document.steps if sentences(step.text)][:MOST_STEPS]

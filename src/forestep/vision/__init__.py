@@ -1,1 +1,1 @@
-"""Pretrained models that look at pictures."""
+"""What several stages make of pictures: boxes, keyframes, scenes and their embeddings."""

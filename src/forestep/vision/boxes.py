@@ -3,6 +3,9 @@
 import torch
 from torch import Tensor
 
+from forestep.document import Grounding
+from forestep.readers.pictures import Still
+
 
 def area(boxes: Tensor) -> Tensor:
     return (boxes[..., 2:] - boxes[..., :2]).clamp(min=0).prod(-1)
@@ -30,3 +33,10 @@ def distinct(boxes: Tensor, scores: Tensor, count: int, overlap: float = 0.6) ->
         if not any(clash[index][other] for other in kept):
             kept.append(index)
     return torch.tensor(kept)
+
+
+def grounding_at(still: Still, box: Tensor, score: float) -> Grounding:
+    """A grounding edge as a document holds it. It is visible when it is likelier than not."""
+    place = {"image": still.image} if still.image else {"time": still.time}
+    corners = [round(value, 4) for value in box.tolist()]
+    return Grounding.model_validate({"box": corners, **place, "score": round(score, 3), "visible": score >= 0.5})

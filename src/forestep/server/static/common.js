@@ -35,7 +35,7 @@ export const guarded = (work, place) => async (event) => {
   }
 };
 
-// Boxes are placed by fractions of the frame, so the screen must have the film's own shape.
+// Boxes are placed by fractions of the frame, so the screen must have the video's own shape.
 export function keepShape(video) {
   video.addEventListener("resize", () => $("#screen").style.setProperty("--shape", video.videoWidth / video.videoHeight));
 }

@@ -35,7 +35,7 @@ async function draw(revision) {
   $("#downloads").hidden = false;
   $("#recipe-link").hidden = content.shows_cooking === false || content.steps.every((step) => step.guessed);
   $("#chapters-link").hidden = !content.steps.some((step) => step.start != null);
-  if ($("#film")) follow(address);
+  if ($("#video")) follow(address);
 }
 
 // It goes on asking through a restart of the server.

@@ -1,12 +1,12 @@
-// Keeps the boxes, the sentence, the graph and the forecast in step with the film.
+// Keeps the boxes, the sentence, the graph and the forecast in step with the video.
 import { $, element, keepShape } from "./common.js";
 
 // A box belongs to one frame, so further from it than this many seconds, it is drawn dashed.
 const NEAR = 1.5;
-const film = $("#film");
+const video = $("#video");
 let [address, current, stillTime] = ["", null, null];
 
-const now = () => stillTime ?? film.currentTime;
+const now = () => stillTime ?? video.currentTime;
 const timedSteps = () => [...document.querySelectorAll("#result .step[data-start]")];
 
 function show(step) {
@@ -22,8 +22,8 @@ function show(step) {
   if (!step) return;
   const nodes = document.querySelectorAll(`.node[href="#${step.id}"]`);
   for (const lit of [step, ...nodes]) lit.classList.add("current");
-  const isBesideTheFilm = getComputedStyle($(".player")).display !== "contents";
-  if (!film.paused && isBesideTheFilm && !$("#result:hover")) step.scrollIntoView({ block: "nearest", behavior: "smooth" });
+  const isBesideTheVideo = getComputedStyle($(".player")).display !== "contents";
+  if (!video.paused && isBesideTheVideo && !$("#result:hover")) step.scrollIntoView({ block: "nearest", behavior: "smooth" });
   if (nodes.length) reveal($(".canvas"), nodes[0]); // from the report's script
 }
 
@@ -35,7 +35,7 @@ function update() {
 }
 
 function seek(time) {
-  if (stillTime === null) film.currentTime = time;
+  if (stillTime === null) video.currentTime = time;
   else [stillTime, $("#still").src] = [time, `${address}/frame?time=${time}`];
   update();
 }
@@ -44,7 +44,7 @@ const clearestTime = (step) => Number($(".moment", step)?.dataset.time ?? (+step
 
 function useStills() {
   if (stillTime !== null || !address) return;
-  [stillTime, film.hidden, $("#still").hidden, $("#unplayable").hidden] = [0, true, false, false];
+  [stillTime, video.hidden, $("#still").hidden, $("#unplayable").hidden] = [0, true, false, false];
   seek(timedSteps().map(clearestTime)[0] ?? 0);
 }
 
@@ -52,22 +52,22 @@ export function follow(job) {
   const isFirst = !address;
   address = job;
   show(null);
-  if (film.error) useStills();
-  else if (isFirst && film.paused && !film.currentTime && timedSteps().length) seek(clearestTime(timedSteps()[0]));
+  if (video.error) useStills();
+  else if (isFirst && video.paused && !video.currentTime && timedSteps().length) seek(clearestTime(timedSteps()[0]));
   update();
 }
 
 function goTo(step) {
-  film.pause();
+  video.pause();
   if (step.dataset.start) seek(clearestTime(step));
   step.focus({ preventScroll: true });
   step.scrollIntoView({ block: "nearest" });
 }
 
-if (film) {
-  keepShape(film);
-  film.addEventListener("timeupdate", update);
-  film.addEventListener("error", useStills);
+if (video) {
+  keepShape(video);
+  video.addEventListener("timeupdate", update);
+  video.addEventListener("error", useStills);
   document.addEventListener("jump", (event) => {
     event.preventDefault();
     goTo(event.target);
@@ -76,6 +76,6 @@ if (film) {
     const [node, step] = [target.closest(".node"), target.closest("[data-play]")?.closest(".step")];
     if (node) goTo($(node.getAttribute("href")));
     if (step) seek(stillTime === null ? Number(step.dataset.start) : clearestTime(step));
-    if (step && stillTime === null) film.play();
+    if (step && stillTime === null) video.play();
   });
 }

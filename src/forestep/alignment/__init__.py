@@ -1,1 +1,0 @@
-"""Where in a film each step is."""

@@ -1,0 +1,1 @@
+"""The pretrained models, one file for each job."""

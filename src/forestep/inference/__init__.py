@@ -1,5 +1,0 @@
-"""Runs the backbones' layers straight from their files, in the quickest arithmetic that the machine has.
-
-Importing transformers takes longer than analysing a short film, and its models cannot run in 8 bits on a CPU. The
-tests hold these to its answers.
-"""

@@ -1,1 +1,0 @@
-"""From sentences to the action graph."""

@@ -1,1 +1,0 @@
-"""From what a narrator says to the steps that they describe."""

@@ -1,0 +1,98 @@
+"""The video again, as an MP4, with the answers drawn on it."""
+
+import os
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import lru_cache
+from pathlib import Path
+
+import av
+from av.audio.frame import AudioFrame
+from av.video.frame import VideoFrame
+from PIL import Image
+
+from forestep.document import Document
+from forestep.errors import InputError, OutputError, one_line
+from forestep.files import replacing
+from forestep.outputs.overlay import overlay
+from forestep.outputs.report.steps import step_views
+from forestep.progress import Progress, silent
+from forestep.readers.video import VideoReader, decoded, open_container, upright
+from forestep.vision.change import is_cut, thumbnail
+
+_LONGEST_SIDE = 1280
+_CLOCK = Fraction(1, 90_000)
+_SAMPLE_RATE = 48_000
+# A box belongs to one frame. It is shown for this many seconds around it, and longer while the picture stays alike.
+_HELD = 1.0
+
+
+def write_video(document: Document, path: str | os.PathLike[str], *, progress: Progress = silent) -> None:
+    """H.264 and AAC, at up to 1280 pixels a side."""
+    if document.video is None:
+        raise InputError("there is no video to draw on")
+    if Path(path).resolve() == Path(document.video.path).resolve():
+        raise OutputError(f"{path}: this is the video itself; choose another name")
+    with VideoReader(Path(document.video.path)) as video:
+        if not video.has_picture:
+            raise InputError("there is no picture to draw on")
+        try:
+            with replacing(Path(path)) as file, av.open(file, "w", format="mp4") as output:
+                _encode(video, _Painter(document, video), output, progress)
+        except av.FFmpegError as error:
+            raise OutputError(f"{path}: cannot be written: {one_line(error)}") from error
+
+
+def _encode(video: VideoReader, painter: "_Painter", output: av.container.OutputContainer, progress: Progress) -> None:
+    stream = output.add_stream("libx264", round(video.rate) or 1, {"preset": "veryfast", "crf": "23"})
+    stream.width, stream.height = painter.size
+    stream.pix_fmt, stream.codec_context.time_base = "yuv420p", _CLOCK
+    audio = output.add_stream("aac", _SAMPLE_RATE) if video.has_sound else None
+    latest = -1
+    for frame in _frames(video):
+        time = (frame.time or 0) - video.origin
+        if isinstance(frame, AudioFrame) and audio and time >= 0:
+            frame.pts, frame.time_base = round(time * frame.sample_rate), Fraction(1, frame.sample_rate)
+            output.mux(audio.encode(frame))
+        elif isinstance(frame, VideoFrame) and round(time / _CLOCK) > latest:
+            progress("Drawing on the video", int(time), int(video.duration))
+            image = upright(frame, painter.size, video.turn, _LONGEST_SIDE)
+            drawn = VideoFrame.from_image(painter.paint(image, time))
+            drawn.pts = latest = round(time / _CLOCK)
+            drawn.time_base = _CLOCK
+            output.mux(stream.encode(drawn))
+    output.mux(stream.encode())
+    if audio:
+        output.mux(audio.encode())
+
+
+def _frames(video: VideoReader) -> Iterator[AudioFrame | VideoFrame]:
+    with open_container(video.path) as container:
+        streams = [container.streams[video.picture_index], *container.streams.audio[: video.has_sound]]
+        yield from (frame for frame in decoded(container, streams) if frame.time is not None)
+
+
+class _Painter:
+    def __init__(self, document: Document, video: VideoReader) -> None:
+        shrink = min(1, _LONGEST_SIDE / max(video.width, video.height))
+        self.size = (max(2, int(video.width * shrink) // 2 * 2), max(2, int(video.height * shrink) // 2 * 2))
+        self._document, self._encoded = document, [v for v in step_views(document, None) if v.step.start is not None]
+        self._thumbnail = lru_cache(16)(lambda time: thumbnail(video.frame_at(time)))
+        self._layer: tuple[object, Image.Image] | None = None
+
+    def paint(self, image: Image.Image, time: float) -> Image.Image:
+        begun = [view for view in self._encoded if (view.step.start or 0) <= time]
+        view = max(begun[::-1], key=lambda view: view.step.start or 0, default=None)
+        forecast = None if not view else self._document.forecast if view is self._encoded[-1] else view.step.forecast
+        if view and time > max(view.step.end or 0, (view.step.start or 0) + _HELD):
+            view = None
+        small, things = thumbnail(image), []
+        for thing in view.things if view else []:
+            box = thing.entity.grounding
+            if box and box.visible and box.time is not None:
+                things += [thing] * (abs(time - box.time) <= _HELD or not is_cut(self._thumbnail(box.time), small))
+        key = (view and view.number, [thing.index for thing in things], id(forecast))
+        if self._layer is None or self._layer[0] != key:
+            self._layer = key, overlay(self.size, view, things, forecast)
+        image.paste(self._layer[1], mask=self._layer[1])
+        return image

@@ -1,0 +1,1 @@
+"""The two papers' own models, as implementations of the stages' protocols."""

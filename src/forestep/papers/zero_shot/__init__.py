@@ -1,0 +1,1 @@
+"""Sener & Yao 2019, Zero-Shot Anticipation for Instructional Activities."""

@@ -1,0 +1,1 @@
+"""Finds where in a video the given steps are."""

@@ -1,0 +1,1 @@
+"""A box for each entity."""

@@ -1,0 +1,1 @@
+"""Each step's actions and entities."""

@@ -1,0 +1,1 @@
+"""The action that each entity comes from: what "it" means."""

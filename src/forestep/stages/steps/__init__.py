@@ -1,0 +1,1 @@
+"""Finds a video's steps, where none are given."""

@@ -1,1 +1,0 @@
-"""The stages that place steps in a film."""

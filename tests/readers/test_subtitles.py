@@ -1,0 +1,141 @@
+"""Subtitles as tools really write them, beside a video or inside it."""
+
+import json
+
+import av
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from videos import STEADY, write_video
+
+import forestep
+
+ASS = """[Script Info]
+ScriptType: v4.00+
+
+[Events]
+Format: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text
+Comment: 0,0:00:00.00,0:00:01.00,Default,,0,0,0,,a note
+Dialogue: 0,0:00:01.00,0:00:02.50,Default,,0,0,0,,{\\an8\\i1}Salt, pepper{\\i0}\\Nthe eggs.
+Dialogue: 1,0:00:01.00,0:00:02.50,Shadow,,0,0,0,,Salt, pepper the eggs.
+Dialogue: 0,0:00:02.00,0:00:03.00,Default,,0,0,0,,{\\p1}m 0 0 l 9 0 9 9{\\p0}
+Dialogue: 0,0:00:03.00,0:00:04.00,Default,,0,0,0,,Fry.
+"""
+CLEAN = [(1, 2.5, "Salt, pepper the eggs."), (3, 4, "Fry.")]
+
+
+def written(kind, cues):
+    def stamp(seconds):
+        return f"00:{int(seconds) // 60:02}:{seconds % 60:06.3f}".replace(".", "," if kind == "srt" else ".")
+
+    blocks = [f"{n}\n{stamp(start)} --> {stamp(end)}\n{text}\n" for n, (start, end, text) in enumerate(cues, 1)]
+    return "\n".join(["WEBVTT\n"] * (kind == "vtt") + blocks)
+
+
+def steps_of(path, text=None):
+    if text is not None:
+        path.write_bytes(text.encode())
+    return [(step.start, step.end, step.text) for step in forestep.load(path).steps]
+
+
+@pytest.mark.parametrize("kind", ["vtt", "srt"])
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (["Crack the eggs", "into a bowl.", "Beat them."], ["Crack the eggs into a bowl.", "Beat them."]),
+        (["Crack the eggs...", "...into a bowl."], ["Crack the eggs into a bowl."]),
+        (["Grate the", "Parmesan.", "Serve"], ["Grate the Parmesan.", "Serve"]),
+        (["Heat the oven to", "350", "degrees."], ["Heat the oven to 350 degrees."]),
+        (["Count.", "3", "2", "1"], ["Count.", "3", "2", "1"]),
+        (["Set the dial to\n4", "Wait."], ["Set the dial to 4", "Wait."]),
+        (["crack the eggs", "beat them"], ["crack the eggs", "beat them"]),
+        (["Stir.", "Stir."], ["Stir.", "Stir."]),
+        (["", "♪ [MUSIC PLAYING] ♪", "<v.loud Al><font color='red'>Stir.</font>", ""], ["Stir."]),
+        (["Add <script>x</script> if t < 5 > 2."], ["Add <script>x</script> if t < 5 > 2."]),
+        (
+            ["chop it", "chop it\nfry it", "chop it\nfry it\nsalt it", "fry it\nsalt it\neat"],
+            ["chop it", "fry it", "salt it", "eat"],
+        ),
+    ],
+)
+def test_cues_become_whole_steps(tmp_path, kind, texts, expected):
+    found = steps_of(tmp_path / f"a.{kind}", written(kind, [(k, k + 1, text) for k, text in enumerate(texts)]))
+    assert [text for _, _, text in found] == expected
+
+
+def test_a_split_sentence_lasts_from_its_first_cue_to_its_last_but_not_over_a_long_pause(tmp_path):
+    cues = [(1, 2, "Crack the eggs"), (2, 4, "into a bowl"), (30, 31, "stir.")]
+    assert steps_of(tmp_path / "a.vtt", written("vtt", cues)) == [(1, 4, "Crack the eggs into a bowl"), cues[2]]
+
+
+def test_overlapping_cues_are_both_kept(tmp_path):
+    cues = [(1, 8, "Boil the water."), (3, 5, "Chop the leek.")]
+    assert steps_of(tmp_path / "a.srt", written("srt", cues[::-1])) == cues
+
+
+def test_ass_loses_its_styles_comments_drawings_and_shadows(tmp_path):
+    assert steps_of(tmp_path / "a.ass", "\ufeff" + ASS.replace("\n", "\r\n")) == CLEAN
+
+
+words = st.lists(st.sampled_from(["eggs", "½", "350", "crème", "🥚", "&", "NOTE", "1"]), max_size=6)
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.lists(words, min_size=1, max_size=8), *map(st.sampled_from, (["vtt", "srt"], ["\n", "\r\n", "\r"], " \n")))
+def test_sentences_survive_any_way_of_saving(tmp_path_factory, sentences, kind, newline, space):
+    cues = [(2 * k, 2 * k + 1.5, space.join([f"Add the {k}", *own, "now."])) for k, own in enumerate(sentences)]
+    text = "\ufeff" + written(kind, cues).replace("\n", newline)
+    found = steps_of(tmp_path_factory.getbasetemp() / f"any.{kind}", text)
+    assert found == [(start, end, text.replace("\n", " ")) for start, end, text in cues]
+
+
+def test_subtitles_in_another_language_are_remarked_on(tmp_path):
+    cues = [(k, k + 1, f"Die Zwiebeln {k} fein hacken und in Butter anbraten.") for k in range(5)]
+    with pytest.warns(forestep.ForestepWarning, match="do not look like English"):
+        steps_of(tmp_path / "a.srt", written("srt", cues))
+
+
+def test_the_english_track_inside_a_video_is_read(tmp_path):
+    (tmp_path / "ger.srt").write_text(written("srt", [(1, 2, "Rühren.")]))
+    (tmp_path / "eng.srt").write_text(written("srt", [(1, 2.5, "<i>Salt, pepper</i>\nthe eggs."), CLEAN[1]]))
+    sources = [write_video(tmp_path / "bare.mkv", STEADY), tmp_path / "ger.srt", tmp_path / "eng.srt"]
+    with av.open(str(tmp_path / "a.mkv"), "w") as output:
+        inputs = [av.open(str(source)) for source in sources]
+        tracks = [output.add_stream_from_template(container.streams[0]) for container in inputs]
+        for track, source in zip(tracks[1:], sources[1:], strict=True):
+            track.metadata["language"] = source.stem
+        for container, track in zip(inputs, tracks, strict=True):
+            for packet in filter(lambda packet: packet.size, container.demux()):
+                packet.stream = track
+                output.mux(packet)
+    assert steps_of(tmp_path / "a.mkv") == CLEAN
+
+
+INFO = {
+    "title": "Best Omelette 🍳",
+    "description": "My favourite!\nhttps://example.com\n\nINGREDIENTS:\n2 eggs\nsalt\n\nThank you\n0:00 Intro",
+    "chapters": [
+        {"start_time": 0.0, "end_time": 2.0, "title": "Intro"},
+        {"start_time": 2.0, "end_time": 10.0, "title": "Beat the eggs"},
+    ],
+    "formats": [{"url": "https://example.com/a.mp4"}],
+}
+
+
+def test_a_download_brings_its_title_ingredients_and_chapters(tmp_path):
+    video = write_video(tmp_path / "Best Omelette v1.2 [a-B_c].mp4", STEADY)
+    video.with_suffix(".info.json").write_text(json.dumps(INFO))
+    assert steps_of(video) == [(2, 10, "Beat the eggs")]
+    assert [step.text for step in forestep.graph(video).steps] == ["Beat the eggs"]
+    video.with_suffix(".en.vtt").write_text(written("vtt", CLEAN))
+    document = forestep.load(video)
+    assert (document.title, document.ingredients) == (INFO["title"], ["2 eggs", "salt"])
+    assert ([chapter.title for chapter in document.chapters], steps_of(video)) == (["Intro", "Beat the eggs"], CLEAN)
+
+
+@pytest.mark.parametrize("text", ['{"title": "Cut', "[]", '{"title": 5}'])
+def test_a_broken_description_costs_only_a_warning(tmp_path, text):
+    video = write_video(tmp_path / "a.mp4", STEADY[:5])
+    (tmp_path / "a.info.json").write_text(text)
+    with pytest.warns(forestep.ForestepWarning, match="it is not used"):
+        assert forestep.load(video).title is None
