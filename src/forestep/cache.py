@@ -1,10 +1,12 @@
 """Features kept on disk by content, so that each picture, phrase or stretch of sound is encoded once.
 
 An entry is a file that appears whole or not at all, so processes may share a folder, and be killed, without locks.
+It carries a checksum, since a power cut may leave a file of the right size and the wrong data.
 """
 
 import hashlib
 import os
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -51,7 +53,7 @@ class FeatureCache:
     def _write(self, path: Path | None, features: Features) -> None:
         if path is None or self.folder is None:
             return
-        data = save(features)
+        data = _with_checksum(features)
         with suppress(OutputError):  # a full or read-only disk costs time, and not the result
             write_atomically(path, data, durable=False)
         self._room -= len(data)
@@ -60,10 +62,16 @@ class FeatureCache:
             prune(self.folder, self._limit - self._room)
 
 
+def _with_checksum(features: Features) -> bytes:
+    return save(features, {"crc32": str(zlib.crc32(save(features)))})
+
+
 def _read(path: Path) -> Features | None:
     try:
-        features = load(path.read_bytes())
+        features = load(data := path.read_bytes())
     except (OSError, SafetensorError):
+        return None
+    if data != _with_checksum(features):
         return None
     with suppress(OSError):
         os.utime(path)

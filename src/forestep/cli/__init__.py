@@ -1,5 +1,7 @@
 """The command line. Its modules import the rest of the package only inside their commands, to keep --help quick."""
 
+import errno
+import os
 import re
 import sys
 from itertools import pairwise
@@ -10,6 +12,7 @@ import typer
 import forestep
 from forestep.cli import benchmark, commands, evaluate, follow, serve, train, train_anticipation
 from forestep.cli.console import complain, plain_warnings
+from forestep.errors import one_line
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(commands.analyze)
@@ -55,4 +58,10 @@ def main() -> None:
             app(_with_ray_address(sys.argv[1:]), prog_name="forestep")
     except forestep.ForestepError as error:
         complain("error", str(error))
+        raise SystemExit(1) from None
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EAGAIN):
+            raise
+        complain("error", f"{error.filename or 'the output'} cannot be written: {one_line(error)}")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python tries again as it exits
         raise SystemExit(1) from None

@@ -1,6 +1,7 @@
 """Runs one job over every input. A bad one is reported in its place, and the rest go on."""
 
 import json
+import re
 import sys
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
@@ -12,10 +13,11 @@ import typer
 import forestep
 from forestep.cli import terminal
 from forestep.cli.console import complain, progress_bars
-from forestep.cli.outputs import OutputFolder, finished_result
+from forestep.cli.outputs import Origin, OutputFolder
 from forestep.cli.tasks import EXPORTS, Job, Outcome, Task, perform
 from forestep.document import Document
 from forestep.errors import ForestepError, InputError
+from forestep.files import legible
 from forestep.outputs.graph import to_dot, to_mermaid
 from forestep.provenance import fingerprint
 from forestep.readers.documents import is_batch, read_batch
@@ -107,11 +109,12 @@ def _plan(item: _Input, job: Job, folder: OutputFolder | None) -> Task | Outcome
             raise item.source
         if folder is None:
             return Task(item.source, job, None, item.is_in_folder)
-        path, inputs = folder.path_for(item.name), [item.path, *([job.steps] if job.steps else [])]
-        order = _order(item.path, job) if item.is_in_folder else None
-        if order and (document := finished_result(path, item.path, order)):
-            return Outcome(document, was_done=True)
-        return Task(item.source, job, replace(folder.claim(path, inputs), order=order), item.is_in_folder)
+        name = legible(item.name)
+        origin = Origin(item.path, name, isinstance(item.source, Document), [job.steps] if job.steps else [])
+        claimed = folder.claim(origin, _order(item.path, job) if item.is_in_folder else None)
+        if isinstance(claimed, Document):
+            return Outcome(claimed, was_done=True)
+        return Task(item.source, job, claimed, item.is_in_folder)
     except ForestepError as error:
         return Outcome(errors=[str(error)])
 
@@ -132,7 +135,7 @@ def _report(item: _Input, outcome: Outcome, job: Job) -> None:
         message = message.replace(f"{item.where}: {item.path.absolute()}: ", f"{item.where}: ")
         complain("error", message)
         if job.style == "json":
-            emit(json.dumps({"error": message}) + "\n")
+            emit(json.dumps({"error": legible(message)}) + "\n")
     if (document := outcome.document) is None:
         return
     if job.style != "text":
@@ -145,6 +148,6 @@ def _report(item: _Input, outcome: Outcome, job: Job) -> None:
 
 
 def emit(text: str) -> None:
-    """As UTF-8, whatever the terminal's encoding."""
-    sys.stdout.buffer.write(text.encode())
+    """As UTF-8, whatever the terminal's encoding. The control characters that JSON leaves bare are escaped too."""
+    sys.stdout.buffer.write(re.sub(r"[\x7f-\x9f]", lambda mark: f"\\u{ord(mark[0]):04x}", text).encode())
     sys.stdout.buffer.flush()

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 
 from forestep.errors import ForestepWarning
+from forestep.files import legible
 from forestep.progress import Progress
 
 _SECONDS_BETWEEN_LOG_LINES = 15
@@ -18,7 +19,7 @@ _SECONDS_BETWEEN_LOG_LINES = 15
 
 def printable(text: str) -> str:
     """One line, with nothing that a terminal would take as a command."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", legible(text))
 
 
 def complain(level: str, message: str) -> None:

@@ -13,6 +13,7 @@ from forestep.cli.console import complain, progress_bars
 from forestep.cli.options import ConfigFile, Device, Level, Quality, Set, config_of
 from forestep.errors import InputError
 from forestep.experiments.catalogue import EXPERIMENTS
+from forestep.files import require_writable
 
 LISTING = "\b\nExperiments:\n" + "\n".join(f"  {name:<16} {entry.title}" for name, entry in EXPERIMENTS.items())
 # These have one figure for each method, and print it in a short form of their own.
@@ -68,7 +69,10 @@ def evaluate(
         raise typer.BadParameter(f"there is no experiment called {experiment!r}; choose among {', '.join(EXPERIMENTS)}")
     if experiment == "rating-sheet" and output is None:
         raise InputError("rating-sheet needs -o, to say where the sheet goes")
+    if output:
+        require_writable(output)
     with progress_bars() as progress, tempfile.TemporaryDirectory() as scratch:
+        from forestep.config import FRAME_ENCODER
         from forestep.experiments.bench import BUDGETS, Bench
         from forestep.experiments.runner import run_experiment
 

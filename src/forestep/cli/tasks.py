@@ -1,13 +1,15 @@
 """One input's work, from reading to writing. It runs alike in this process and in a Ray actor."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from forestep import api
+from forestep.cli.exports import Exports
 from forestep.cli.outputs import Target
-from forestep.document import Document
+from forestep.document import Document, with_paths
 from forestep.errors import ForestepError, InputError, ModelError, one_line
-from forestep.files import write_atomically
+from forestep.files import legible, scratch_folder, write_atomically
 from forestep.progress import Progress
 from forestep.request import Request
 
@@ -46,7 +48,7 @@ def perform(task: Task, progress: Progress) -> Outcome:
     """A model that cannot be loaded is raised, since every other input would fail alike."""
     outcome, job = Outcome(), task.job
     try:
-        document = job.request.fulfil(api.load(task.source, steps=job.steps), progress)
+        document = job.request.fulfil(_load(task), progress)
         if task.target:
             progress("Writing", 0, 1)
             _write(document, job, task.target, outcome, progress)
@@ -62,24 +64,43 @@ def perform(task: Task, progress: Progress) -> Outcome:
     return outcome
 
 
+def _load(task: Task) -> Document:
+    def storable(path: str) -> str:
+        if legible(path) != path:
+            raise InputError(f"{path}: its path is not UTF-8, and so cannot go in a result; rename it")
+        return path
+
+    document = with_paths(api.load(task.source, steps=task.job.steps), storable)
+    if isinstance(document.id, str):
+        document.id = legible(document.id)
+    return document
+
+
 def _write(document: Document, job: Job, target: Target, outcome: Outcome, progress: Progress) -> None:
-    """The document goes last: once it is there, the work counts as done."""
     from forestep import write_chapters, write_recipe, write_video
     from forestep.outputs.report.page import render_report
 
-    if job.report:
-        path = target.path.with_suffix(".html")
-        write_atomically(path, render_report(document, with_pictures="ground" not in job.request.skip))
-        outcome.written.append(path)
-    for kind in job.exports:
-        path = target.path.with_suffix(EXPORTS[kind])
-        try:
-            if kind == "video":
-                write_video(document, path, progress=progress)
-            else:
-                (write_recipe if kind == "recipe" else write_chapters)(document, path)
-            outcome.written.append(path)
-        except InputError as error:
-            outcome.warnings.append(f"{path.name} is not written: {error}")
-    target.write(document)
-    outcome.written.insert(0, target.path)
+    def write(kind: str, path: Path) -> None:
+        if kind == "report":
+            write_atomically(path, render_report(document, with_pictures="ground" not in job.request.skip))
+        elif kind == "video":
+            write_video(document, path, progress=progress)
+        else:
+            (write_recipe if kind == "recipe" else write_chapters)(document, path)
+
+    suffixes = ({"report": ".html"} if job.report else {}) | {kind: EXPORTS[kind] for kind in job.exports}
+    written = [target.path]
+    with scratch_folder(target.path.parent) as scratch:
+        exports = Exports(document, target, scratch)
+        for kind, suffix in suffixes.items():
+            usual = target.path.with_suffix(suffix)
+            try:
+                written.append(path := exports.add(suffix, partial(write, kind)))
+                if path != usual:
+                    outcome.warnings.append(f"{usual}: left alone, as it may hold your work; see {path.name}")
+            except InputError as error:
+                if kind == "report":
+                    raise
+                outcome.warnings.append(f"{usual.name} is not written: {error}")
+        exports.finish()
+    outcome.written = written

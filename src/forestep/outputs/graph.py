@@ -57,7 +57,8 @@ def to_networkx(document: Document) -> "networkx.MultiDiGraph":
 
 def to_dot(document: Document) -> str:
     def quoted(text: str) -> str:
-        return '"' + re.sub(r'["\\]', r"\\\g<0>", " ".join(text.split())).replace("&", "&amp;") + '"'
+        words = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split()  # a terminal would take these as commands
+        return '"' + re.sub(r'["\\]', r"\\\g<0>", " ".join(words)).replace("&", "&amp;") + '"'
 
     lines = [f"{_node(a.id)} [label={quoted(action_label(a))}, shape=box, style=rounded];" for a in document.actions]
     for edge in _edges(document):

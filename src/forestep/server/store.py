@@ -1,7 +1,7 @@
 """Jobs on disk: a row in SQLite for each, and a folder with its files and its document.
 
 A row is written before the work that it asks for, and after the work that it reports. So a kill at any moment leaves
-at worst a job that is done twice.
+at worst a job that is done twice. The folders are what matters: a row that is lost is made again from its folder.
 """
 
 import json
@@ -11,7 +11,9 @@ import shutil
 import sqlite3
 import threading
 import time
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,7 +21,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from forestep.document import Document
-from forestep.errors import ForestepError, OutputError, one_line
+from forestep.errors import ForestepError, ForestepWarning, InputError, OutputError, one_line
 from forestep.readers.documents import read_document
 
 MAX_WAITING = 100
@@ -62,30 +64,89 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder, self._lock, self.has_work = folder.resolve(), threading.RLock(), threading.Event()
         self._stages: dict[str, dict[str, Activity]] = {}
+        self._failures: dict[str, str] = {}  # those that a full disk has kept out of their rows
         try:
             (folder / "jobs").mkdir(parents=True, exist_ok=True)
             self._owner = FileLock(folder / "server.lock", timeout=0, thread_local=False)
             self._owner.acquire()
-            self._database = sqlite3.connect(folder / "jobs.sqlite", isolation_level=None, check_same_thread=False)
-            self._database.row_factory = sqlite3.Row
-            if self._sql("PRAGMA user_version")[0][0] > _LAYOUT:
-                raise OutputError(f"{folder}: a newer Forestep has used this folder; upgrade this one")
-            self._sql(_TABLE)
-            self._sql(f"PRAGMA user_version = {_LAYOUT}")
+            try:
+                self._open()
+            except BaseException:
+                self._owner.release()
+                raise
         except Timeout:
             raise OutputError(
                 f"{folder}: another server is using this folder; stop it, or give another --data"
             ) from None
         except (OSError, sqlite3.Error) as error:
             raise OutputError(f"{folder}: cannot be used for the server's data: {one_line(error)}") from error
+
+    def _open(self) -> None:
         shutil.rmtree(self.folder / ".arriving", ignore_errors=True)
+        path = self.folder / "jobs.sqlite"
+        if not self._connect(path):
+            self._database.close()
+            kept = path.rename(path.with_name(f"jobs-damaged-{secrets.token_hex(4)}.sqlite"))
+            warnings.warn(f"{path} is damaged; it is now {kept.name}", ForestepWarning, stacklevel=2)
+            self._connect(path)
+        self._recover()
         cause = f"the server stopped during this job {_TRIES} times"
         self._sql("UPDATE jobs SET state = 'failed', error = ? WHERE state = 'running' AND tries >= ?", cause, _TRIES)
         self._sql("UPDATE jobs SET state = 'queued' WHERE state = 'running'")
 
+    def _connect(self, path: Path) -> bool:
+        """Whether the file is sound."""
+        self._database = database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+        database.row_factory, database.text_factory = sqlite3.Row, bytes.decode  # so bad text is a ValueError
+        try:
+            if (layout := database.execute("PRAGMA user_version").fetchone()[0]) > _LAYOUT:
+                raise OutputError(f"{self.folder}: a newer Forestep has used this folder; upgrade this one")
+            if database.execute("PRAGMA integrity_check").fetchall()[0][0] != "ok":
+                return False
+            # The journal keeps its place on the disk, so that rows can still change once that is full.
+            database.execute("PRAGMA journal_mode = PERSIST")
+            if layout < _LAYOUT:
+                database.executescript(f"{_TABLE}; PRAGMA user_version = {_LAYOUT}")
+            for row in database.execute("SELECT * FROM jobs").fetchall():
+                self._job(row)
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode & 0xFF not in (
+                sqlite3.SQLITE_CORRUPT,
+                sqlite3.SQLITE_NOTADB,
+                sqlite3.SQLITE_ERROR,
+            ):
+                raise
+            return False
+        except (ValueError, TypeError, LookupError):
+            return False
+        return True
+
+    def _recover(self) -> None:
+        """Whether a job was done is lost with its row. Doing it again changes nothing that was."""
+        listed = {row["id"] for row in self._sql("SELECT id FROM jobs")}
+        lost = [path for path in self.folder.glob(f"jobs/{'[0-9a-f]' * 16}") if path.name not in listed]
+        for folder in lost:
+            try:
+                self._insert(folder.name, read_document(folder / "document.json"), folder.stat().st_mtime, [])
+            except InputError as error:
+                self._insert(folder.name, Document(steps=[]), folder.stat().st_mtime, [], str(error))
+        if lost:
+            message = (
+                f"{self.folder}: jobs.sqlite lacked {len(lost)} of the jobs; they are recovered from their folders"
+            )
+            warnings.warn(message, ForestepWarning, stacklevel=2)
+
+    def _insert(self, name: str, document: Document, created: float, said: list[str], error: str = "") -> None:
+        title, state = document.title or str(document.id or "Untitled"), "failed" if error else "queued"
+        insert = "INSERT INTO jobs (id, name, created, queued, warnings, state, error) VALUES (?, ?, ?, ?, ?, ?, ?)"
+        self._sql(insert, name, title, created, created, json.dumps(said), state, self.without_paths(error) or None)
+
     def _sql(self, statement: str, *values: Any) -> list[sqlite3.Row]:
-        with self._lock:
-            return self._database.execute(statement, values).fetchall()
+        try:
+            with self._lock:
+                return self._database.execute(statement, values).fetchall()
+        except sqlite3.Error as error:
+            raise OutputError(f"{self.folder / 'jobs.sqlite'}: cannot be used: {one_line(error)}") from error
 
     def close(self) -> None:
         with self._lock:
@@ -102,7 +163,10 @@ class Store:
 
     def _job(self, row: sqlite3.Row) -> Job:
         stages = list(self._stages.get(row["id"], {}).values()) if row["state"] == "running" else []
-        return Job.model_validate({**row, "warnings": json.loads(row["warnings"]), "stages": stages})
+        fields = {**row, "warnings": json.loads(row["warnings"]), "stages": stages}
+        if row["state"] == "running" and (error := self._failures.get(row["id"])):
+            fields |= {"state": "failed", "error": error, "stages": []}
+        return Job.model_validate(fields)
 
     def folder_of(self, name: str) -> Path:
         return self.folder / "jobs" / self.job(name).id
@@ -120,16 +184,16 @@ class Store:
         folder = self.folder / ".arriving" / name
         try:
             (folder / "files").mkdir(parents=True)
-            document, warnings = prepare(folder / "files")
+            document, said = prepare(folder / "files")
             document.save(folder / "document.json")
             with self._lock:
                 self.check_room()
-                folder.rename(self.folder / "jobs" / name)
-                values = (name, document.title or str(document.id or "Untitled"), time.time(), time.time())
-                insert = (
-                    "INSERT INTO jobs (id, name, created, queued, warnings, state) VALUES (?, ?, ?, ?, ?, 'queued')"
-                )
-                self._sql(insert, *values, json.dumps(warnings))
+                stored = folder.rename(self.folder / "jobs" / name)
+                try:
+                    self._insert(name, document, time.time(), said)
+                except OutputError:
+                    shutil.rmtree(stored, ignore_errors=True)
+                    raise
         except OSError as error:
             raise OutputError(f"the files cannot be stored: {one_line(error)}") from error
         finally:
@@ -150,6 +214,7 @@ class Store:
     def retry(self, name: str) -> Job:
         with self._lock:
             self.check_room()
+            self._record_failures()
             again = "state = 'queued', queued = ?, tries = 0, error = NULL"
             self._sql(f"UPDATE jobs SET {again} WHERE id = ? AND state IN ('failed', 'cancelled')", time.time(), name)
         self.has_work.set()
@@ -160,14 +225,15 @@ class Store:
         return self.job(name)
 
     def delete(self, name: str) -> None:
+        """The files go first: on a full disk, that makes the room to delete the row."""
         with self._lock:
-            folder = self.folder_of(name)
+            shutil.rmtree(self.folder_of(name), ignore_errors=True)
             self._sql("DELETE FROM jobs WHERE id = ?", name)
-        shutil.rmtree(folder, ignore_errors=True)
 
     def take(self) -> Job | None:
         with self._lock:
             self.has_work.clear()
+            self._record_failures()
             for (name,) in self._sql("SELECT id FROM jobs WHERE state = 'queued' ORDER BY queued, created LIMIT 1"):
                 self._sql("UPDATE jobs SET state = 'running', tries = tries + 1 WHERE id = ?", name)
                 self._stages = {name: {}}
@@ -182,17 +248,28 @@ class Store:
         others = {name: own for name, own in self._stages[job.id].items() if name != stage.name}
         self._stages[job.id] = others | {stage.name: stage}
 
-    def finish(self, job: Job, outcome: Document | str, warnings: list[str]) -> None:
-        """`outcome` is the result, or what went wrong."""
+    def finish(self, job: Job, result: Document, heard: list[str]) -> None:
         with self._lock:
-            if not self.is_wanted(job):
-                return
-            if isinstance(outcome, Document):
-                outcome.save(self.folder_of(job.id) / "document.json")
-            state, error = ("failed", outcome) if isinstance(outcome, str) else ("done", None)
-            said = json.dumps(list(dict.fromkeys([*job.warnings, *warnings])))
-            update = "UPDATE jobs SET state = ?, error = ?, warnings = ?, revision = revision + 1 WHERE id = ?"
-            self._sql(update, state, error, said, job.id)
+            if self.is_wanted(job):
+                result.save(self.folder_of(job.id) / "document.json")
+                said = json.dumps(list(dict.fromkeys([*job.warnings, *heard])))
+                update = (
+                    "UPDATE jobs SET state = 'done', error = NULL, warnings = ?, revision = revision + 1 WHERE id = ?"
+                )
+                self._sql(update, said, job.id)
+
+    def fail(self, job: Job, error: str) -> None:
+        with self._lock, suppress(OutputError):
+            self._failures[job.id] = self.without_paths(error)
+            self._record_failures()
+
+    def _record_failures(self) -> None:
+        update = (
+            "UPDATE jobs SET state = 'failed', error = ?, revision = revision + 1 WHERE id = ? AND state = 'running'"
+        )
+        for name, error in list(self._failures.items()):
+            self._sql(update, error, name)
+            del self._failures[name]
 
     def put_back(self, job: Job) -> None:
         self._sql("UPDATE jobs SET state = 'queued', tries = 0 WHERE id = ? AND state = 'running'", job.id)

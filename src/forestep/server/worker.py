@@ -4,12 +4,12 @@ import logging
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from forestep.errors import ForestepError, ForestepWarning, one_line
+from forestep.errors import ForestepError, ForestepWarning, OutputError, one_line
 from forestep.request import Request
 from forestep.server.store import Activity, Busy, Job, Store
 
@@ -90,10 +90,11 @@ class Worker(threading.Thread):
 
     def run(self) -> None:
         while not self._is_stopping:
-            if job := self._store.take():
-                self._work(job)
-            else:
-                self._store.has_work.wait(1)
+            with suppress(OutputError):  # the list of jobs cannot be written, so the queue waits for room
+                if job := self._store.take():
+                    self._work(job)
+                    continue
+            self._store.has_work.wait(1)
 
     def _work(self, job: Job) -> None:
         store = self._store
@@ -105,10 +106,10 @@ class Worker(threading.Thread):
         except _Unwanted:
             store.put_back(job)
         except ForestepError as error:
-            store.finish(job, store.without_paths(str(error)), [])
+            store.fail(job, str(error))
         except Exception as error:  # one strange video must not stop the queue
             logging.getLogger(__name__).exception("job %s failed", job.id)
-            store.finish(job, store.without_paths(f"failed unexpectedly: {one_line(error)}"), [])
+            store.fail(job, f"failed unexpectedly: {one_line(error)}")
 
     def _progress(self, job: Job, name: str, done: int, total: int) -> None:
         if self._is_stopping or not self._store.is_wanted(job):

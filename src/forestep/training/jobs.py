@@ -13,6 +13,7 @@ from forestep.checkpoints import FILE_NAME, SHIPPED, Checkpoint, read_checkpoint
 from forestep.config import Config
 from forestep.document import Document
 from forestep.errors import InputError, ModelError, OutputError, one_line
+from forestep.files import require_writable
 from forestep.models import Models
 from forestep.papers.finding_it.graph import graph_of
 from forestep.papers.finding_it.model import Settings
@@ -54,6 +55,7 @@ class Job:
             self.output.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise OutputError(f"{self.output}: cannot be made a folder: {one_line(error)}") from error
+        require_writable(self.output)
         run = Run(self.output, fingerprint(*identity), self.progress)
         yield run
         for path in (self.output / STATE).glob(f"{run.identity}-*.safetensors"):
