@@ -167,8 +167,18 @@ class State(Record):
     """The ingredients that no step has taken yet, as indices into the document's."""
 
 
+class Evidence(Record):
+    """Something said or shown, from which a step or an ingredient was written."""
+
+    source: Literal["speech", "screen", "description", "chapter", "picture"]
+    text: str
+    """The words as they were heard or read. For a picture, a guess at what it shows."""
+    start: Seconds | None = None
+    end: Seconds | None = None
+
+
 class Step(Stamped):
-    _added_later = ("said", "guessed", "shown", "state_after")
+    _added_later = ("said", "guessed", "shown", "state_after", "evidence", "after")
 
     text: str | None = Field(default=None, max_length=MAX_STEP_CHARACTERS)
     """Absent for a step that was only seen, or only known to have happened."""
@@ -176,8 +186,10 @@ class Step(Stamped):
     end: Seconds | None = None
     said: str | None = None
     """The narrator's own words, where the text was made from them."""
+    evidence: list[Evidence] | None = None
+    """What the text was written from, in order of time."""
     guessed: bool | None = None
-    """True where the text is a guess from the pictures."""
+    """True where the text, or its verb, is a guess from the pictures."""
     shown: bool | None = None
     """False for a step that was looked for in the video, and not found."""
     images: list[str] | None = None
@@ -186,6 +198,8 @@ class Step(Stamped):
     """In a forecast, the probability that the true next step says much the same."""
     from_recipe: Annotated[int, Field(ge=1)] | None = None
     """In a forecast, marks a step that is the document's own, with its number there, from 1."""
+    after: list[Index] | None = None
+    """The positions, from 0, of the earlier steps that it waits for. Without it, a step waits for the one before."""
     actions: list[Action] | None = None
     state_after: State | None = None
     forecast: Forecast | None = None
@@ -249,6 +263,14 @@ class Narration(Record):
     """The code of the spoken language, such as "en". Whisper gives the words of any other in English."""
 
 
+class ScreenText(Record):
+    """Words that stand on the screen for a time."""
+
+    text: str
+    start: Seconds
+    end: Seconds
+
+
 class Chapter(Record):
     title: str
     start: Seconds
@@ -258,12 +280,21 @@ class Chapter(Record):
 class Document(Stamped):
     """A procedure, with whatever has been worked out about it."""
 
-    _added_later = ("narration", "shows_cooking", "description", "chapters")
+    _added_later = (
+        *("narration", "shows_cooking", "description", "chapters"),
+        *("screen_text", "servings", "total_time", "ingredient_evidence"),
+    )
 
     version: Literal[1] = 1
     id: str | int | None = None
     title: str | None = None
     ingredients: list[str] | None = Field(default=None, max_length=MAX_STEPS)
+    ingredient_evidence: dict[str, list[Evidence]] | None = None
+    """For each line of `ingredients` that was taken from a video, where it was said or shown."""
+    servings: Quantity | None = None
+    """How much it makes, where its source says so."""
+    total_time: Seconds | None = None
+    """How long it takes, where its source says so."""
     video: Video | None = None
     description: str | None = None
     """What the video's maker wrote under it."""
@@ -272,6 +303,7 @@ class Document(Stamped):
     shows_cooking: bool | None = None
     """Whether the video looks like cooking. It is judged only where the steps had to be found."""
     narration: Narration | None = None
+    screen_text: list[ScreenText] | None = None
     steps: Steps = Field(max_length=MAX_STEPS)
     forecast: Forecast | None = None
 
