@@ -139,3 +139,40 @@ def test_a_broken_description_costs_only_a_warning(tmp_path, text):
     (tmp_path / "a.info.json").write_text(text)
     with pytest.warns(forestep.ForestepWarning, match="it is not used"):
         assert forestep.load(video).title is None
+
+
+FREE = (
+    "Hi everyone. The dough has rested, so it's really soft. Roll it out thin, like this. Then the sauce goes on, "
+    "just a spoonful or two. Tear the cheese over the top and slide it into the oven. That's going to take ten minutes."
+)
+SCRIPTED = (
+    "Heat a spoonful of oil in a large skillet over medium heat. Add two chopped onions to the pan and cook them for "
+    "five minutes, until they are lightly browned. Add a couple of carrots and a small turnip to the onions. Scrape "
+    "the vegetables into a bowl and brown a pound of lamb in the skillet. Stir in the thyme and a little flour."
+)
+
+
+def by_sentence(text):
+    return text.replace(". ", ".\n").split("\n")
+
+
+def by_seven(text):
+    words = text.lower().replace(".", "").replace(",", "").split()
+    return [" ".join(words[k : k + 7]) for k in range(0, len(words), 7)]
+
+
+@pytest.mark.parametrize(
+    ("texts", "seconds", "is_talk"),
+    [
+        (by_sentence(FREE), 3, True),
+        (by_seven(FREE), 3, True),
+        (by_seven(SCRIPTED), 3, True),
+        (["Welcome back.", *by_sentence(SCRIPTED), "Now it can simmer."], 5, True),
+        (by_sentence(SCRIPTED), 5, False),
+        (by_sentence(SCRIPTED.lower()), 20, False),
+    ],
+)
+def test_talk_of_any_form_is_a_narration_and_written_steps_are_not(tmp_path, texts, seconds, is_talk):
+    path = tmp_path / "a.srt"
+    path.write_text(written("srt", [(k * seconds, (k + 1) * seconds, text) for k, text in enumerate(texts)]))
+    assert (forestep.load(path).narration is not None) == is_talk

@@ -16,7 +16,12 @@ from forestep.text.words import DETERMINERS, PREPOSITIONS
 # "[Music]", "♪", ">> CHEF:", and a whole cue in brackets, unless it is like "(Fold in the flour)".
 _NOT_SPEECH = re.compile(r"\[[^][]*\]|[♪♫]|>>+(?: [A-Z][A-Z .]{0,30}:)?|^\((?![A-Z][a-z]+ [^)]*\bthe )[^)]*\)$")
 # Talkers say these all the time, and written steps hardly ever.
-_TALK = re.compile(r"\b(?:i|we|my|our|let['’]s|gonna|wanna|okay|um|uh|guys|you['’]re)\b", re.IGNORECASE)
+_PERSONAL = r"i|we|my|me|our|us|let['’]s|gonna|wanna|okay|um|uh|guys|hello|hi|welcome|thanks|today|now|here"
+_TALK = re.compile(
+    rf"\b(?:({_PERSONAL})|going|ok|so|just|really|actually|yeah|alright|got|kind|because|what|this|like|nice|want|know"
+    r"|(?:you|it|that|there|they)['’]\w+)\b",
+    re.IGNORECASE,
+)
 _DANGLING = re.compile(
     r"(?:[,…]|\.\.\.|\b(?:the|an?|and|or|with|to|into|of|for|until|your|some|at|about))$", re.IGNORECASE
 )
@@ -70,9 +75,21 @@ def _fields(cues: list[Cue], path: Path) -> Fields | None:
         bool(new.text) and len(new.text) < len(old.text.strip()) - 1 for old, new in zip(cues, fresh, strict=True)
     )
     is_automatic = carried >= max(1, len(cues) / 4) or any(cue.has_word_times for cue in cues)
-    is_chatty = len(steps) >= 4 and sum(bool(_TALK.search(step["text"])) for step in steps) >= 0.4 * len(steps)
-    narration = {"narration": {"words": spoken_words(steps)}} if is_automatic or is_chatty else {}
+    narration = {"narration": {"words": spoken_words(steps)}} if is_automatic or _is_talk(steps) else {}
     return {"steps": _whole_sentences(steps)} | narration
+
+
+def _is_talk(cues: list[Fields]) -> bool:
+    """Free talk shows in its words. A scripted voice has few of those, but keeps a speaker's pace."""
+    texts = [cue["text"] for cue in cues]
+    count, marks = sum(len(text.split()) for text in texts), _TALK.findall(" ".join(texts))
+    if len(marks) >= max(3, 0.04 * count) and (count >= 40 or sum(map(bool, marks)) >= 2):
+        return True
+    if count < 50 or count < max(cue["end"] for cue in cues) - cues[0]["start"]:  # under a word a second
+        return False
+    has_stops = sum(text[-1] in ".!?" for text in texts) >= 0.1 * len(texts)
+    is_cut_by_length = not has_stops and sum(bool(_DANGLING.search(text)) for text in texts) >= max(2, 0.1 * len(texts))
+    return is_cut_by_length or (sum(map(bool, marks)) >= 2 and len(marks) >= 0.012 * count)
 
 
 def spoken_words(cues: list[Fields]) -> list[Fields]:
