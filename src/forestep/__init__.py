@@ -25,10 +25,13 @@ if TYPE_CHECKING:
     from forestep.live.events import Event
     from forestep.live.follower import Follower
     from forestep.outputs.chapters import write_chapters
+    from forestep.outputs.cooklang import write_cooklang
     from forestep.outputs.graph import to_dot, to_mermaid, to_networkx
+    from forestep.outputs.markdown import write_markdown
     from forestep.outputs.recipe import write_recipe
     from forestep.outputs.report import write_report
     from forestep.outputs.video import write_video
+    from forestep.text.scaling import scale
 
 __version__ = "0.1.0"
 __all__ = [
@@ -54,10 +57,13 @@ __all__ = [
     "graph",
     "load",
     "next",
+    "scale",
     "to_dot",
     "to_mermaid",
     "to_networkx",
     "write_chapters",
+    "write_cooklang",
+    "write_markdown",
     "write_recipe",
     "write_report",
     "write_video",
@@ -67,8 +73,9 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Import on first use, which keeps `forestep --help` quick."""
     if name in __all__:
-        outputs = (f"outputs.{name}" for name in ("graph", "report", "chapters", "recipe", "video"))
-        for module in ("document", "api", *outputs, "live.events", "live.follower"):
+        kinds = ("graph", "report", "chapters", "recipe", "markdown", "cooklang", "video")
+        outputs = (f"outputs.{kind}" for kind in kinds)
+        for module in ("document", "api", "text.scaling", *outputs, "live.events", "live.follower"):
             if (found := getattr(import_module(f"forestep.{module}"), name, None)) is not None:
                 return found
     raise AttributeError(f"module 'forestep' has no attribute {name!r}")

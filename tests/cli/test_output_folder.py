@@ -57,7 +57,7 @@ def sentences():
 @pytest.fixture
 def first_release(command, tmp_path, monkeypatch):
     """What its `analyze videos -o out` with every export, and `graph soup.md -o out`, left behind."""
-    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "stored/output-1", tmp_path / "output-1"))
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parents[1] / "stored/output-1", tmp_path / "output-1"))
 
 
 @pytest.mark.parametrize(

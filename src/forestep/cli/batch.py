@@ -23,6 +23,7 @@ from forestep.provenance import fingerprint
 from forestep.readers.documents import is_batch, read_batch
 from forestep.readers.inputs import companions, is_video
 from forestep.readers.pictures import file_signature
+from forestep.text.scaling import Scale
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,8 @@ def _order(video: Path, job: Job) -> str:
     """A fingerprint of all that a video's result depends on."""
     files = [file_signature(file) for file in (video, *companions(video))]
     request, changed = replace(job.request, device=""), job.request.modification_times()
-    return fingerprint(files, request, changed, job.exports, job.report, forestep.__version__)
+    scale = [job.scale] if job.scale != Scale() else []  # so that results made before there was one still match
+    return fingerprint(files, request, changed, job.exports, job.report, forestep.__version__, *scale)
 
 
 def _report(item: _Input, outcome: Outcome, job: Job) -> None:

@@ -38,8 +38,15 @@ class Format(StrEnum):
 
 class Export(StrEnum):
     recipe = "recipe"
+    markdown = "markdown"
+    cooklang = "cooklang"
     chapters = "chapters"
     video = "video"
+
+
+class Units(StrEnum):
+    metric = "metric"
+    us = "us"
 
 
 def analyze(
@@ -64,14 +71,21 @@ def analyze(
     ray: Annotated[
         str | None, typer.Option(metavar="[ADDRESS]", help="Share the work out on Ray: a cluster's, or a local one.")
     ] = None,
+    servings: Annotated[float | None, typer.Option(metavar="N", help="Scale exported recipes to serve N.")] = None,
+    factor: Annotated[float | None, typer.Option(metavar="X", help="Multiply exported recipes by X.")] = None,
+    units: Annotated[Units | None, typer.Option(help="Give exported recipes in these units.")] = None,
 ) -> None:
     """Find the steps, build the action graph, box each thing, and forecast."""
     from forestep.cli.batch import run_batch
     from forestep.cli.tasks import Job
     from forestep.horizon import Horizon
     from forestep.request import Request
+    from forestep.text.scaling import Scale
 
     skipped, exports = (tuple(sorted({choice.value for choice in chosen or []})) for chosen in (skip, export))
+    scale = Scale(factor, servings, units.value if units else None)
+    if scale != Scale() and not {"recipe", "markdown", "cooklang"} & set(exports):
+        raise typer.BadParameter("--servings, --factor and --units need --export recipe, markdown or cooklang")
     horizon, each_step = Horizon(ahead, until_done), each_step or "video" in exports
     request = Request(
         skipped,
@@ -82,7 +96,7 @@ def analyze(
         each_step=each_step,
         config=config_of(config, settings),
     )
-    run_batch(inputs, Job(request, "json" if as_json else "text", output, steps, True, exports, ray))
+    run_batch(inputs, Job(request, "json" if as_json else "text", output, steps, True, exports, ray, scale))
 
 
 def graph(

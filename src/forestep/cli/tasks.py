@@ -12,8 +12,15 @@ from forestep.errors import ForestepError, InputError, ModelError, one_line
 from forestep.files import legible, scratch_folder, write_atomically
 from forestep.progress import Progress
 from forestep.request import Request
+from forestep.text.scaling import Scale
 
-EXPORTS = {"recipe": ".recipe.json", "chapters": ".chapters.vtt", "video": ".annotated.mp4"}
+EXPORTS = {
+    "recipe": ".recipe.json",
+    "markdown": ".recipe.md",
+    "cooklang": ".cook",
+    "chapters": ".chapters.vtt",
+    "video": ".annotated.mp4",
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,7 @@ class Job:
     report: bool = False
     exports: tuple[str, ...] = ()
     ray: str | None = None
+    scale: Scale = field(default_factory=Scale)  # of the exported recipes
 
 
 @dataclass(frozen=True)
@@ -77,7 +85,7 @@ def _load(task: Task) -> Document:
 
 
 def _write(document: Document, job: Job, target: Target, outcome: Outcome, progress: Progress) -> None:
-    from forestep import write_chapters, write_recipe, write_video
+    from forestep import write_chapters, write_cooklang, write_markdown, write_recipe, write_video
     from forestep.outputs.report.page import render_report
 
     def write(kind: str, path: Path) -> None:
@@ -85,8 +93,11 @@ def _write(document: Document, job: Job, target: Target, outcome: Outcome, progr
             write_atomically(path, render_report(document, with_pictures="ground" not in job.request.skip))
         elif kind == "video":
             write_video(document, path, progress=progress)
+        elif kind == "chapters":
+            write_chapters(document, path)
         else:
-            (write_recipe if kind == "recipe" else write_chapters)(document, path)
+            recipes = {"recipe": write_recipe, "markdown": write_markdown, "cooklang": write_cooklang}
+            recipes[kind](job.scale.of(document), path)
 
     suffixes = ({"report": ".html"} if job.report else {}) | {kind: EXPORTS[kind] for kind in job.exports}
     written = [target.path]

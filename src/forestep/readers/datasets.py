@@ -43,7 +43,7 @@ def stream_dataset(path: Path, part: releases.Part = "train") -> Iterator[Docume
             found
             for file in files
             if is_batch(file) or file.suffix.lower() in (".json", ".md", ".txt")
-            if not file.name.endswith((".info.json", ".recipe.json"))
+            if not file.name.endswith((".info.json", ".recipe.json", ".recipe.md"))
             if file.stem.lower() not in ("readme", "license", "licence", "notice")
             for found in stream_dataset(file)
         ]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import NamedTuple
 
 from forestep.document import Entity, Quantity, Temperature
 
@@ -59,6 +60,12 @@ _UNIT = "|".join(f"(?P<u{index}>{pattern})" for index, pattern in enumerate(_UNI
 _AMOUNT = re.compile(
     rf"(?:(?:the|about|remaining|another|other) )*(?P<all>(?:{_RANGE}(?: an?\b)?|(?P<one>an?\b))"
     rf"(?P<dozen> dozen\b)?(?:(?: (?:heaped|heaping|level|large|small|more))? ?(?:{_UNIT})(?![\w-]))?)",
+    re.IGNORECASE,
+)
+_ANY_AMOUNT = re.compile(
+    rf"(?<![a-z]-)(?P<figures>\b(?P<parts>one|two|three)[- ](?P<part>half|third|quarter)s?\b|{_RANGE}|\ban?\b)"
+    rf"(?:(?: of)? an?\b)?(?:(?P<gap>(?: (?:heaped|heaping|level|rounded|scant|more))?[ -]?)(?P<unit>{_UNIT})(?![\w-])"
+    r"(?:\.(?= (?-i:[a-z(])))?(?P<half> and a half\b)?)?",
     re.IGNORECASE,
 )
 _SETTINGS = re.compile(r"\b(?:heat|flame|temperature|speed|batches|half|taste|time|together|over)$", re.IGNORECASE)
@@ -145,6 +152,43 @@ def find_quantity(phrase: str) -> Quantity | None:
     if unit:
         quantity.unit = unit
     return quantity
+
+
+class Amount(NamedTuple):
+    """A number or a range in a text, with any unit. It may yet be a size, a time or a temperature."""
+
+    start: int
+    end: int
+    low: float
+    high: float
+    unit: str | None
+    spelling: str  # of the unit
+    gap: str  # what stands between the number and the unit
+
+
+def find_amounts(text: str) -> list[Amount]:
+    amounts = []
+    for match in _ANY_AMOUNT.finditer(_without_slashes(text)):
+        low = number(match["parts"]) * number(match["part"]) if match["parts"] else number(match["low"] or "a")
+        high, half = number(match["high"]) if match["high"] else low, 0.5 * bool(match["half"])
+        unit = next((name for index, name in enumerate(_UNITS) if match[f"u{index}"]), None)
+        if match["unit"] in ("c", "C") and low > 20:  # degrees, and not cups
+            continue
+        amounts.append(Amount(*match.span(), low + half, high + half, unit, match["unit"] or "", match["gap"] or ""))
+    return amounts
+
+
+def find_degrees(text: str) -> list[tuple[int, int, float, str]]:
+    """Each temperature that names its scale: where it starts and ends, its lower value, and C or F."""
+    matches = _DEGREES.finditer(_without_slashes(text))
+    scales = [(match, unicodedata.normalize("NFKC", match["scale"] or "").lstrip("°")[:1]) for match in matches]
+    found = [(m, float(m["value"].replace("−", "-")), scale.upper()) for m, scale in scales if scale]
+    return [(*match.span(), value, scale) for match, value, scale in found if match["sign"] or value > 20]
+
+
+def _without_slashes(text: str) -> str:
+    """ "200g/7oz" is two amounts, and "1/2" is one."""
+    return re.sub(r"(?<=[A-Za-z.])/", " ", text)
 
 
 def without_quantity(phrase: str) -> str:
