@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from forestep.outputs.report import write_report
     from forestep.outputs.video import write_video
     from forestep.text.scaling import scale
+    from forestep.text.schedule import Schedule, schedule
 
 __version__ = "0.1.0"
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "OutputError",
     "Quantity",
     "Reference",
+    "Schedule",
     "Step",
     "Temperature",
     "Video",
@@ -58,6 +60,7 @@ __all__ = [
     "load",
     "next",
     "scale",
+    "schedule",
     "to_dot",
     "to_mermaid",
     "to_networkx",
@@ -75,7 +78,7 @@ def __getattr__(name: str) -> Any:
     if name in __all__:
         kinds = ("graph", "report", "chapters", "recipe", "markdown", "cooklang", "video")
         outputs = (f"outputs.{kind}" for kind in kinds)
-        for module in ("document", "api", "text.scaling", *outputs, "live.events", "live.follower"):
+        for module in ("document", "api", "text.scaling", "text.schedule", *outputs, "live.events", "live.follower"):
             if (found := getattr(import_module(f"forestep.{module}"), name, None)) is not None:
                 return found
     raise AttributeError(f"module 'forestep' has no attribute {name!r}")

@@ -9,10 +9,10 @@ from itertools import count
 from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, Strict, field_validator, model_validator
 
 from forestep.files import write_atomically
-from forestep.provenance import Record, Stamped, clear, is_given, is_inferred
+from forestep.provenance import Record, Stamped, clear, fingerprint, is_given, is_inferred
 
 FORMAT_VERSION = 1
 MAX_STEPS = 5_000
@@ -198,7 +198,7 @@ class Step(Stamped):
     """In a forecast, the probability that the true next step says much the same."""
     from_recipe: Annotated[int, Field(ge=1)] | None = None
     """In a forecast, marks a step that is the document's own, with its number there, from 1."""
-    after: list[Index] | None = None
+    after: list[Annotated[Index, Strict()]] | None = None
     """The positions, from 0, of the earlier steps that it waits for. Without it, a step waits for the one before."""
     actions: list[Action] | None = None
     state_after: State | None = None
@@ -220,7 +220,7 @@ class Step(Stamped):
         """Whether a person has changed or added anything, in a step that a model made."""
         records: list[Stamped] = [self, *(self.actions or []), *self.entities]
         is_confirmed = any(is_given(entity, field) for entity in self.entities for field in ("reference", "grounding"))
-        has_additions = bool(self.images) or any(record.model_extra for record in records)
+        has_additions = bool(self.images) or is_given(self, "after") or any(record.model_extra for record in records)
         return is_confirmed or has_additions or any(is_given(r, field) for r in records for field in r.inferred)
 
     def _essence(self, field: str) -> Any:
@@ -319,7 +319,20 @@ class Document(Stamped):
         self.version = 1
         self._number_actions()
         self._check_references()
+        self._forget_outdated_order()
         return self
+
+    def _order_bases(self) -> Iterator[str]:
+        """For each step, a fingerprint of the texts up to it. Its `after` means nothing once they have moved."""
+        basis = ""
+        for step in self.steps:
+            yield (basis := fingerprint(basis, step.text))
+
+    def _forget_outdated_order(self) -> None:
+        if any("after" in step.inferred for step in self.steps):
+            for step, basis in zip(self.steps, self._order_bases(), strict=True):
+                if is_inferred(step, "after") and step.inferred["after"].basis != basis:
+                    clear(step, "after")
 
     def _number_actions(self) -> None:
         taken: set[int] = set()

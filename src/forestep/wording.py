@@ -14,6 +14,17 @@ def length_of_time(low: float, high: float) -> str:
     return "–".join(f"{round(value / size, 2):g}" for value in dict.fromkeys((low, high))) + f" {name}"
 
 
+def rough_time(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(int(seconds / 60 + 0.5), 60)
+    return " ".join(f"{count} {unit}" for count, unit in ((hours, "h"), (minutes, "min")) if count)
+
+
+def times(total: float, hands_on: float) -> str:
+    return f"About {rough_time(total)} in all, {rough_time(hands_on)} of it hands-on"
+
+
 def action_label(action: Action) -> str:
     return f"do not {action.verb}" if action.negated else action.verb
 

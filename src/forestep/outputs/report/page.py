@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from forestep import wording
 from forestep.document import Action, Document
 from forestep.files import write_atomically
-from forestep.outputs.report import layout
+from forestep.outputs.report import layout, timeline
 from forestep.outputs.report.steps import step_views
 from forestep.readers.pictures import Pictures
 from forestep.text.measures import names_a_thing, without_quantity
@@ -31,6 +31,7 @@ def render_report(document: Document, *, with_pictures: bool = True) -> str:
             title=document.title or str(document.id or "Untitled"),
             credit=(document.model_extra or {}).get("credit"),
             steps=steps,
+            timeline=timeline.lay_out(document),
             graph=layout.lay_out(document),
             references=sum(bool(entity.origins) for entity in document.entities),
             boxes=sum(bool(entity.grounding and entity.grounding.visible) for entity in document.entities),

@@ -99,5 +99,5 @@ def _from_recipe(document: Document, horizon: Horizon) -> None:
     if is_given(document, "forecast"):
         warn("the document's own forecast is kept; delete it to get one")
         return
-    basis = fingerprint([step.text for step in document.steps], [e.origins for e in document.entities], horizon)
+    basis = fingerprint([step.text for step in document.steps], [step.after for step in document.steps], horizon)
     fill(document, "forecast", known.from_recipe(document, horizon), known.NAME, basis)

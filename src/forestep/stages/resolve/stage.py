@@ -1,4 +1,4 @@
-"""Gives each entity its reference, and each step the state after it."""
+"""Gives each entity its reference, and each step the state after it and the steps that it waits for."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -7,6 +7,7 @@ from forestep.document import Document, Reference
 from forestep.provenance import fill, fingerprint, is_given, needs_work
 from forestep.stages.base import Context
 from forestep.stages.resolve.inventory import add_states
+from forestep.stages.resolve.order import add_order
 from forestep.vision.encoded import EncodedPictures, Vision
 
 
@@ -28,6 +29,7 @@ class Resolve:
     def run(self, document: Document, context: Context) -> None:
         self.link(document, context)
         add_states(document)
+        add_order(document)
 
     def link(self, document: Document, context: Context) -> None:
         entities, name = document.entities, self.resolver.name
