@@ -77,7 +77,7 @@ class Stamped(Record):
 
 def _has_type(value: Any, annotation: Any) -> bool:
     try:
-        _adapter(annotation).validate_python(value, strict=isinstance(value, str | int | float))
+        _adapter(annotation).validate_python(value, strict=isinstance(value, str | int | float) or None)
     except ValidationError:
         return False
     return True

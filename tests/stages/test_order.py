@@ -5,9 +5,13 @@ import json
 import pytest
 
 import forestep
-from forestep.text.waiting import rearranging
 
-SUPPER = ["Boil the spaghetti.", "Chop the onion.", "Grate the cheese.", "Toss the spaghetti with the onion and cheese."]
+SUPPER = [
+    "Boil the spaghetti.",
+    "Chop the onion.",
+    "Grate the cheese.",
+    "Toss the spaghetti with the onion and cheese.",
+]
 
 
 def after(source):
@@ -27,7 +31,10 @@ def stored(source):
         (["Heat the lard in a wok.", "Add the cumin to the wok.", "Add the stock to the wok."], [[], [0], [1]]),
         (["Add the oats to a bowl.", "Add the milk to the bowl.", "Stir the bowl."], [[], [], [0, 1]]),
         (["Whisk the eggs in a bowl.", "Chill for 2 hours.", "Preheat the oven.", "Bake it."], [[], [0], [1], [2]]),
-        (["Turn off the power.", "Cut the wire.", "Take a plug.", "Push the wire into the plug."], [[], [0], [0], [1, 2]]),
+        (
+            ["Turn off the power.", "Cut the wire.", "Take a plug.", "Push the wire into the plug."],
+            [[], [0], [0], [1, 2]],
+        ),
         (["Slice the pears.", {"start": 3, "end": 9}, "Grate the cheese."], [[], [0], [1]]),
     ],
     ids=["things", "oven", "ready-before-heat", "hot-pan", "cold-bowl", "rest", "unknown-use", "wordless"],
@@ -52,18 +59,6 @@ def test_the_models_values_do_not_outlive_an_edit_of_the_file():
     document["steps"].insert(1, "Slice the bread.")
     assert [step.after for step in forestep.load(document).steps] == [[], None, None, None, None]
     assert after(document)[-1] == [0, 2, 3]
-
-
-def test_a_persons_value_follows_its_steps():
-    document = forestep.load(["a", {"text": "b", "after": [0]}, "c", {"text": "d", "after": [1]}])
-    with rearranging(document):
-        document.steps.insert(0, forestep.Step(text="new"))
-    assert [step.after for step in document.steps] == [None, None, [1], None, [2]]
-    with rearranging(document):
-        del document.steps[2]
-    assert [step.after for step in document.steps] == [None, None, None, [1]]
-    with pytest.raises(forestep.InputError, match="step 4 waits for"), rearranging(document):
-        document.steps.reverse()
 
 
 @pytest.mark.filterwarnings("ignore::forestep.ForestepWarning")

@@ -57,7 +57,9 @@ def test_no_step_starts_early_and_the_cook_does_one_thing_at_a_time():
 
 
 def test_the_report_draws_it_and_shortens_a_night():
-    page = render_report(forestep.load([step("soak", 480, [], "<b>Soak"), step("stir", 10, []), step("fry", 20, [0, 1])]))
+    page = render_report(
+        forestep.load([step("soak", 480, [], "<b>Soak"), step("stir", 10, []), step("fry", 20, [0, 1])])
+    )
     assert "About 8 h 20 min in all, 30 min of it hands-on" in page
     assert 'style="left: 66.67%; width: 33.33%"' in page
     assert "<b>Soak" not in page

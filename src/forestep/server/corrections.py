@@ -6,7 +6,6 @@ from forestep import api
 from forestep.document import MAX_STEP_CHARACTERS, Document, Entity, Grounding, Probability, Reference, Seconds, Step
 from forestep.errors import InputError
 from forestep.provenance import Stamped, clear, is_inferred
-from forestep.text.waiting import rearranging
 
 
 class _Correction(BaseModel):
@@ -54,8 +53,7 @@ def correct_step(document: Document, number: int, correction: StepCorrection) ->
 
 def remove_step(document: Document, number: int) -> Document:
     gone = {action.id for action in step_of(document, number).actions or []}
-    with rearranging(document):
-        del document.steps[number - 1]
+    del document.steps[number - 1]
     for later, step in enumerate(document.steps, 2):
         for entity in step.entities:
             if not gone.isdisjoint(entity.origins) and not is_inferred(entity, "reference"):
