@@ -10,7 +10,6 @@ The first two need ffmpeg.
 
 import json
 import random
-import resource
 import runpy
 import subprocess
 import sys
@@ -23,6 +22,7 @@ import numpy as np
 import psutil
 
 import forestep
+from forestep.benchmark.trials import peak_bytes
 from forestep.live.follower import GAP
 from forestep.readers.streams import sampled_frames
 
@@ -95,7 +95,7 @@ def delays(video, recipe=None):
     for kind in ("step", "forecast"):
         waits = [event.delay for event in events if event.event == kind]
         print(f"{kind}: {len(waits)} events, median {np.median(waits):.2f} s, 95% {np.quantile(waits, 0.95):.2f} s")
-    print(f"followed to {events[-1].time:.0f} s in {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB")
+    print(f"followed to {events[-1].time:.0f} s in {peak_bytes() / 1e9:.2f} GB")
 
 
 def memory(video, recipe=None):

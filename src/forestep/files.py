@@ -13,12 +13,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
+from charset_normalizer import from_bytes
+
 from forestep.errors import InputError, OutputError, one_line
 
 if sys.platform != "win32":
     import fcntl
 
 MAX_TEXT_BYTES = 16 * 2**20
+_ENCODINGS = ["cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
 def legible(text: str) -> str:
@@ -43,9 +46,11 @@ def require_file(path: Path) -> int:
 
 def decode(data: bytes, where: str) -> str:
     try:
-        text = data.decode("utf-8-sig")
+        text = data.decode("utf-8-sig")  # first, since the library takes some sound UTF-8 for Windows-1252
     except UnicodeDecodeError:
-        raise InputError(f"{where}: not UTF-8 text; if it is text, save it as UTF-8") from None
+        text = "\0"
+    if "\0" in text:
+        text = str(from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, enable_fallback=False).best() or "\0")
     if "\0" in text:
         raise InputError(f"{where}: not UTF-8 text; if it is text, save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -6,7 +6,8 @@ from pathlib import Path
 import av
 
 from forestep.document import Document, Step, Video
-from forestep.readers.video import VideoReader, open_container, packets
+from forestep.readers.containers import open_container, packets
+from forestep.readers.video import VideoReader
 
 
 def repeated_video(video: Path, times: int, path: Path) -> Path:

@@ -4,7 +4,6 @@ python -m forestep.benchmark.trials NAME ARGUMENT...
 """
 
 import json
-import resource
 import sys
 import time
 import timeit
@@ -90,13 +89,19 @@ def forecast() -> dict[str, Any]:
     return {name: round(min(timeit.repeat(trial, number=1, repeat=3)), 3) for name, trial in trials.items()}
 
 
-def _peak_bytes() -> int:
+def peak_bytes() -> int:
     """On Linux the system's own figure starts from that of the parent process, so the kernel's is read instead."""
     if sys.platform == "linux":
         return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    if sys.platform == "win32":  # which has no `resource`
+        import psutil
+
+        return psutil.Process().memory_info().peak_wset
+    import resource
+
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 if __name__ == "__main__":
     found = globals()[sys.argv[1]](*sys.argv[2:])
-    print(json.dumps(found | {"gigabytes": round(_peak_bytes() / 1e9, 2)}))
+    print(json.dumps(found | {"gigabytes": round(peak_bytes() / 1e9, 2)}))

@@ -1,6 +1,7 @@
 """The measures of Sener & Yao 2019, sentence by sentence, in lower case and without punctuation."""
 
 import math
+import os
 import re
 import shutil
 import unicodedata
@@ -9,6 +10,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cache
 from typing import Any
+from unittest.mock import patch
 
 from forestep.document import Document
 from forestep.errors import ForestepWarning
@@ -63,6 +65,9 @@ def _meteor() -> Any:
     except ImportError:
         Meteor = None
     if Meteor and shutil.which("java"):
-        return Meteor()
+        # Java reads and writes numbers in its user's way, and the library waits for ever after a decimal comma.
+        options = os.environ.get("_JAVA_OPTIONS", "") + " -Duser.language=en -Duser.country=US"
+        with patch.dict(os.environ, {"_JAVA_OPTIONS": options.strip()}):
+            return Meteor()
     warnings.warn("METEOR is left out: it needs Java, and pip install 'forestep[eval]'", ForestepWarning, stacklevel=2)
     return None

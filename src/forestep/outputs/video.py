@@ -9,6 +9,7 @@ from pathlib import Path
 import av
 from av.audio.frame import AudioFrame
 from av.video.frame import VideoFrame
+from av.video.reformatter import ColorRange
 from PIL import Image
 
 from forestep.document import Document
@@ -17,12 +18,16 @@ from forestep.files import replacing
 from forestep.outputs.overlay import overlay
 from forestep.outputs.report.steps import step_views
 from forestep.progress import Progress, silent
-from forestep.readers.video import VideoReader, decoded, open_container, upright
+from forestep.readers.containers import decoded, open_container
+from forestep.readers.display import upright
+from forestep.readers.sound import Resampler
+from forestep.readers.video import VideoReader
 from forestep.vision.change import is_cut, thumbnail
 
 _LONGEST_SIDE = 1280
 _CLOCK = Fraction(1, 90_000)
 _SAMPLE_RATE = 48_000
+_BT709 = 1
 # A box belongs to one frame. It is shown for this many seconds around it, and longer while the picture stays alike.
 _HELD = 1.0
 
@@ -47,29 +52,44 @@ def _encode(video: VideoReader, painter: "_Painter", output: av.container.Output
     stream = output.add_stream("libx264", round(video.rate) or 1, {"preset": "veryfast", "crf": "23"})
     stream.width, stream.height = painter.size
     stream.pix_fmt, stream.codec_context.time_base = "yuv420p", _CLOCK
+    # Players take video without tags for BT.601 or BT.709 by its size.
+    tags = stream.codec_context
+    tags.colorspace, tags.color_primaries, tags.color_trc, tags.color_range = _BT709, _BT709, _BT709, ColorRange.MPEG
     audio = output.add_stream("aac", _SAMPLE_RATE) if video.has_sound else None
-    latest = -1
-    for frame in _frames(video):
-        time = (frame.time or 0) - video.origin
-        if isinstance(frame, AudioFrame) and audio and time >= 0:
-            frame.pts, frame.time_base = round(time * frame.sample_rate), Fraction(1, frame.sample_rate)
-            output.mux(audio.encode(frame))
-        elif isinstance(frame, VideoFrame) and round(time / _CLOCK) > latest:
+    for time, frame in _frames(video):
+        if isinstance(frame, VideoFrame):
             progress("Drawing on the video", int(time), int(video.duration))
             image = upright(frame, painter.size, video.turn, _LONGEST_SIDE)
             drawn = VideoFrame.from_image(painter.paint(image, time))
-            drawn.pts = latest = round(time / _CLOCK)
-            drawn.time_base = _CLOCK
+            drawn = drawn.reformat(format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG")
+            drawn.pts, drawn.time_base = round(time / _CLOCK), _CLOCK
             output.mux(stream.encode(drawn))
+        elif audio and time >= 0:
+            output.mux(audio.encode(frame))
     output.mux(stream.encode())
     if audio:
         output.mux(audio.encode())
 
 
-def _frames(video: VideoReader) -> Iterator[AudioFrame | VideoFrame]:
+def _frames(video: VideoReader) -> Iterator[tuple[float, AudioFrame | VideoFrame]]:
+    """Each with its time. A picture that stays for long is repeated, so that what is drawn on it can change."""
+    resampler = Resampler(_SAMPLE_RATE, 1024, video.origin)
+    shown, latest = None, -1.0
     with open_container(video.path) as container:
-        streams = [container.streams[video.picture_index], *container.streams.audio[: video.has_sound]]
-        yield from (frame for frame in decoded(container, streams) if frame.time is not None)
+        streams = [container.streams[at] for at in (video.picture_index, video.sound_index) if at is not None]
+        for frame in decoded(container, streams):
+            if isinstance(frame, AudioFrame):
+                yield from ((piece.time or 0, piece) for piece in resampler.resample(frame))
+            elif frame.time is not None and (time := frame.time - video.origin) > max(latest + _CLOCK, -_CLOCK):
+                yield from _held(shown, latest, time)
+                shown, latest = frame, max(time, 0)
+                yield latest, frame
+    yield from ((piece.time or 0, piece) for piece in resampler.flush())
+    yield from _held(shown, latest, video.duration)
+
+
+def _held(frame: VideoFrame | None, start: float, end: float) -> list[tuple[float, VideoFrame]]:
+    return [(start + k * _HELD / 2, frame) for k in range(1, int(2 * (end - start - 0.1) / _HELD) + 1) if frame]
 
 
 class _Painter:

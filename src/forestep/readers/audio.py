@@ -10,14 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from forestep.errors import InputError, one_line
-from forestep.readers.video import VideoReader, decoded, open_container
+from forestep.readers.sound import SILENCE, Resampler, sound_frames
+from forestep.readers.video import VideoReader
 
 RATE = 16_000
 TICK = 0.1
 # The longest passage that Whisper hears at once, in ticks.
 _LONGEST = 295
-# -54 dB: a microphone's hiss is below it, and a distant voice above.
-_SILENCE = 0.002
 # This many quiet ticks stay on each side of a sound, so that words keep their soft ends and sentences their pauses.
 _PADDING = 4
 
@@ -53,12 +52,12 @@ def passages(video: VideoReader) -> Iterator[Passage]:
             cut = _LONGEST - 3 - int(levels[-3 : _LONGEST // 2 : -1].argmin())
             yield _passage(held[:cut])
             held = held[cut:]
-    if any(tick.level > _SILENCE for tick in held):
+    if any(tick.level > SILENCE for tick in held):
         yield _passage(held)
 
 
 def _passage(ticks: list[_Tick]) -> Passage:
-    loud = [at for at, tick in enumerate(ticks) if tick.level > _SILENCE]
+    loud = [at for at, tick in enumerate(ticks) if tick.level > SILENCE]
     return Passage(np.concatenate([tick.samples for tick in ticks]), [tick.time for tick in ticks], loud)
 
 
@@ -66,7 +65,7 @@ def _without_silence(ticks: Iterator[_Tick]) -> Iterator[_Tick]:
     waiting: deque[_Tick] = deque(maxlen=_PADDING)
     owed = 0
     for tick in ticks:
-        if tick.level > _SILENCE:
+        if tick.level > SILENCE:
             yield from (*waiting, tick)
             waiting.clear()
             owed = _PADDING
@@ -78,16 +77,15 @@ def _without_silence(ticks: Iterator[_Tick]) -> Iterator[_Tick]:
 
 
 def _ticks(video: VideoReader) -> Iterator[_Tick]:
-    with open_container(video.path) as container:
-        if not video.has_sound:
+    size, time = round(RATE * TICK), 0.0
+    try:
+        if video.sound_index is None:
             return
-        resampler = av.AudioResampler("flt", "mono", RATE, frame_size=round(RATE * TICK))
-        time = 0.0
-        try:
-            for frame in decoded(container, container.streams.audio[:1]):
-                for piece in resampler.resample(frame):
-                    time = time + TICK if piece.time is None else piece.time - video.origin
-                    samples = piece.to_ndarray()[0].astype(np.float32)
-                    yield _Tick(time, samples, float(samples.std()))
-        except (av.FFmpegError, ValueError) as error:
-            raise InputError(f"{video.path}: the sound is damaged near {time:.1f} s: {one_line(error)}") from error
+        for frame in sound_frames(video.path, video.sound_index, Resampler(RATE, size, video.origin)):
+            left, right = np.pad(frame.to_ndarray(), ((0, 0), (0, size - frame.samples)))
+            # A microphone that is wired the wrong way round gives channels that cancel.
+            mixed = left - right if (left - right).std() > 3 * (left + right).std() else left + right
+            time, samples = frame.time or 0.0, (mixed * 0.5**0.5).astype(np.float32)
+            yield _Tick(time, samples, float(samples.std()))
+    except av.FFmpegError as error:
+        raise InputError(f"{video.path}: the sound is damaged near {time:.1f} s: {one_line(error)}") from error

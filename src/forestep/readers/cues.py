@@ -10,7 +10,8 @@ import webvtt
 
 from forestep.errors import InputError, one_line
 from forestep.files import read_text
-from forestep.readers.video import VideoReader, open_container, packets
+from forestep.readers.containers import open_container, packets
+from forestep.readers.video import VideoReader
 
 SUFFIXES = (".vtt", ".srt", ".ass", ".ssa")
 MAX_CUES = 50_000

@@ -1,5 +1,6 @@
 """Documents in JSON, one to a file or one to a line."""
 
+import codecs
 import io
 import lzma
 from collections.abc import Iterator
@@ -50,10 +51,12 @@ def read_batch(path: Path) -> Iterator[tuple[str, Document | InputError]]:
     """Each line's place and its document, or what is wrong with it. Lines are read as they are asked for."""
     require_file(path)
     try:
-        with io.TextIOWrapper(lzma.open(path) if path.suffix.lower() == ".xz" else path.open("rb"), "latin-1") as file:
+        with lzma.open(path) if path.suffix.lower() == ".xz" else path.open("rb") as stored:
             # Latin-1 passes the bytes through, so that any line ending is known, and one bad line spoils no other.
+            is_wide = stored.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # as PowerShell writes
+            file = io.TextIOWrapper(stored, "utf-16" if is_wide else "latin-1", "replace")
             for number, raw in enumerate(iter(lambda: file.readline(MAX_DOCUMENT_BYTES + 1), ""), 1):
-                where, line = f"{path}:{number}", raw.encode("latin-1")
+                where, line = f"{path}:{number}", raw.encode("utf-8" if is_wide else "latin-1")
                 if len(line) > MAX_DOCUMENT_BYTES:
                     raise InputError(f"{where}: longer than the limit of {MAX_DOCUMENT_BYTES // 2**20} MiB for a line")
                 if number == 1:

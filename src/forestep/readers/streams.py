@@ -14,11 +14,13 @@ from av.video.frame import VideoFrame
 from PIL import Image
 
 from forestep.errors import InputError, one_line
-from forestep.readers.video import MAX_FRAME_PIXELS, VideoReader, decoded, open_container, upright, upright_size
+from forestep.readers.containers import MAX_FRAME_PIXELS, SECONDS_TO_WAIT, decoded, open_container
+from forestep.readers.display import turn_of, upright, upright_size
+from forestep.readers.video import VideoReader
 
 LONGEST_SIDE = 1024
+# PyAV's wheels lack srt, though a build from source may have it.
 _PROTOCOLS = "http,https,tcp,tls,udp,rtp,rtsp,rtsps,rtmp,rtmps,srt,crypto"
-_SECONDS_TO_WAIT = 10.0
 
 
 @dataclass(frozen=True)
@@ -57,16 +59,31 @@ def _open(source: str) -> InputContainer:
         if source == "-":
             return av.open("pipe:0", options={"protocol_whitelist": "pipe"})
         if "://" in source:
-            return av.open(source, options={"protocol_whitelist": _PROTOCOLS}, timeout=_SECONDS_TO_WAIT)
+            return av.open(source, options={"protocol_whitelist": _PROTOCOLS}, timeout=SECONDS_TO_WAIT)
         name = source.removeprefix("camera:")
         if sys.platform == "darwin":
             return av.open(f"{name}:none", format="avfoundation", options={"framerate": "30"})
         if sys.platform == "win32":
-            return av.open(f"video={name}", format="dshow")
+            return av.open(f"video={_windows_camera(name)}", format="dshow")
         return av.open(f"/dev/video{name}" if name.isdecimal() else name, format="v4l2")
     except (av.FFmpegError, OSError, ValueError) as error:
+        if isinstance(error, av.ProtocolNotFoundError):
+            lack = f"PyAV was built without {source.partition('://')[0]}://"
+            advice = "pipe it in: ffmpeg -i ADDRESS -c copy -f mpegts - | forestep follow -"
+            raise InputError(f"{_without_password(source)}: {lack}; {advice}") from error
         kind = "camera" if "://" not in source and source != "-" else "stream"
         raise InputError(f"{_without_password(source)}: this {kind} cannot be opened: {one_line(error)}") from error
+
+
+def _windows_camera(name: str) -> str:
+    """DirectShow knows cameras only by their names."""
+    if not name.isdecimal():
+        return name
+    cameras = [device for device in av.enumerate_input_devices("dshow") if "video" in device.media_types]
+    if int(name) >= len(cameras):
+        listed = ", ".join(f"{number} is {camera.description}" for number, camera in enumerate(cameras))
+        raise InputError(f"{name}: there is no such camera; {listed or 'none is connected'}")
+    return cameras[int(name)].name
 
 
 def _without_password(source: str) -> str:
@@ -126,5 +143,5 @@ class _Reader(threading.Thread):
                 raise self._failure
             return None
         frame, moment, arrived = latest
-        size, turn = upright_size(frame, self._aspect), round(frame.rotation / 90) % 4
+        size, turn = upright_size(frame, self._aspect), turn_of(frame)
         return Frame(upright(frame, size, turn, LONGEST_SIDE), moment, arrived)

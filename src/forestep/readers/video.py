@@ -2,77 +2,33 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import av
-from av.container import InputContainer
-from av.stream import Stream
 from av.video.frame import VideoFrame
 from PIL import Image
 
 from forestep.document import Step
 from forestep.errors import InputError, one_line
-from forestep.files import require_file
+from forestep.readers.containers import MAX_FRAME_PIXELS, decoded, joins_of, open_container, packets, sound_tracks
+from forestep.readers.display import turn_of, upright, upright_size
 from forestep.readers.images import LONGEST_SIDE
+from forestep.readers.sound import first_audible
 
-SOUND_SUFFIXES = {".mp3", ".m4a", ".aac", ".wav", ".flac", ".ogg", ".oga", ".opus", ".mka"}
+SOUND_SUFFIXES = {".mp3", ".m4a", ".aac", ".wav", ".flac", ".ogg", ".oga", ".opus", ".mka", ".m4b", ".weba", ".wma"}
 SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".flv", ".wmv",
-            ".ogv", ".3gp", *SOUND_SUFFIXES}  # fmt: skip
-MAX_FRAME_PIXELS = 8192 * 4608
+            ".ogv", ".3gp", ".3g2", ".m2t", ".vob", ".qt", ".f4v", ".asf", *SOUND_SUFFIXES}  # fmt: skip
 MAX_HOURS = 12
-# Playlists are left out: they would make FFmpeg open other files and addresses.
-CONTAINERS = "mov,matroska,avi,mpeg,mpegts,flv,asf,ogg,mp3,aac,wav,flac"
 # Decoding on is cheaper than seeking for a frame this many seconds ahead.
 _NEAR = 3.0
 # A frame is quick to decode up to this many seconds after a key frame.
 _QUICK = 2.5
 # A last cue often outlasts its video by a little.
 _OVERRUN = 2.0
-
-
-def open_container(path: Path) -> InputContainer:
-    require_file(path)
-    # Opening decodes a little, to learn the streams' formats, so the limit on a frame's size must hold there too.
-    options = {"format_whitelist": CONTAINERS, "max_pixels": str(2 * MAX_FRAME_PIXELS)}
-    try:
-        return av.open(str(path.absolute()), options=options, metadata_errors="replace")
-    except (av.FFmpegError, OSError) as error:
-        cause = one_line(error) if isinstance(error, OSError) else "it is cut off, damaged or another kind of file"
-        raise InputError(f"{path}: not a video that can be read: {cause}") from error
-
-
-def packets(container: InputContainer, streams: Sequence[Stream] = ()) -> Iterator[Any]:
-    """Up to where the file is cut off, if it is."""
-    try:
-        yield from container.demux(*streams)
-    except (av.InvalidDataError, av.EOFError):
-        return
-
-
-def decoded(container: InputContainer, streams: Sequence[Stream]) -> Iterator[Any]:
-    """The frames that a player would show: it passes over a broken packet, such as the last of a cut-off file."""
-    for packet in packets(container, streams):
-        try:
-            yield from packet.decode()
-        except (av.InvalidDataError, av.EOFError):
-            continue
-
-
-def upright_size(frame: VideoFrame, aspect: Fraction | None) -> tuple[int, int]:
-    """`aspect` is the shape of the stream's pixels."""
-    stretched = (round(frame.width * (aspect or 1)), frame.height)
-    return stretched[::-1] if round(frame.rotation / 90) % 2 else stretched
-
-
-def upright(frame: VideoFrame, size: tuple[int, int], turn: int, longest: int = LONGEST_SIDE) -> Image.Image:
-    """The frame as a viewer shows it. `size` is its upright size, and `turn` counts quarter turns."""
-    shrink = min(1, longest / max(size))
-    sides = [max(1, round(side * shrink)) for side in size]
-    width, height = sides[::-1] if turn % 2 else sides
-    image = Image.fromarray(frame.to_ndarray(format="rgb24", width=width, height=height, interpolation="AREA"))
-    return image.rotate(90 * turn, expand=True) if turn % 4 else image
+# So does sound, by the encoder's padding. Any longer, and it goes on under the last picture.
+_PADDING = 1.0
 
 
 class VideoReader:
@@ -93,10 +49,12 @@ class VideoReader:
     def _inspect(self) -> None:
         streams = self._container.streams
         pictures = [s for s in streams.video if not s.disposition & av.stream.Disposition.attached_pic]
-        self.has_picture, self.has_sound = bool(pictures), any(stream.codec_context for stream in streams.audio[:1])
+        self._tracks = sound_tracks(self._container)
+        self.has_picture, self.has_sound = bool(pictures), bool(self._tracks)
+        self.has_unknown_sound = bool(streams.audio) and not self.has_sound
         if not (pictures[0].codec_context if pictures else self.has_sound):
             raise InputError(f"{self.path}: it has no picture or sound that can be decoded; it may be cut off")
-        usable: list[Any] = [*pictures, *streams.audio]
+        usable: list[Any] = [*pictures, *self._tracks]
         self._stream = usable[0]
         if pictures and self._stream.width * self._stream.height > MAX_FRAME_PIXELS:
             raise InputError(f"{self.path}: its frames are larger than the limit of 8192 by 4608 pixels")
@@ -106,7 +64,7 @@ class VideoReader:
             raise InputError(f"{self.path}: the video has no frame that can be decoded")
         self.origin: float = first.time
         self.picture_index: int = self._stream.index
-        self.turn = round(first.rotation / 90) % 4 if pictures else 0
+        self.turn = turn_of(first) if pictures else None
         self.width, self.height = upright_size(first, self._stream.sample_aspect_ratio) if pictures else (0, 0)
         self.rate = float((pictures and (self._stream.average_rate or self._stream.guessed_rate)) or 25)  # a second
         self.duration, self.promised = self._measure()
@@ -116,18 +74,27 @@ class VideoReader:
         self._current: VideoFrame | None = None
         self._following: VideoFrame | None = None
 
+    @cached_property
+    def sound_index(self) -> int | None:
+        """The stream to listen to. Recorders often write a silent track beside the real one."""
+        indices = [track.index for track in self._tracks]
+        return first_audible(self.path, indices) if len(indices) > 1 else next(iter(indices), None)
+
     def _measure(self) -> tuple[float, float | None]:
         """The time that it really lasts, from the packets at the end, and the header's if the video is cut off."""
-        stated = (self._container.duration or 0) / av.time_base
+        joins = joins_of(self._container)
+        stated = joins.clips[-1].start if joins else (self._container.duration or 0) / av.time_base
         ends: dict[int, float] = {}
         for start in (max(0.0, stated - 10), 0):
             if self._stream.index not in ends:
                 self._seek(start)
                 ends = self._packet_ends()
         # These formats have no length of their own: FFmpeg estimates one.
-        is_stated = self._container.format.name not in ("mp3", "aac")
+        is_stated = self._container.format.name not in ("mp3", "aac", "mpegts", "mpeg")
         is_cut_off = max(ends.values(), default=0.0) - min(self.origin, 0) < stated - max(1.0, 0.01 * stated)
-        duration = round(ends.get(self._stream.index, self.origin) - self.origin, 3)
+        end = ends.get(self._stream.index, self.origin)
+        heard = max((ends.get(track.index, 0) for track in self._tracks), default=0)
+        duration = round((heard if heard > end + _PADDING else end) - self.origin, 3)
         return duration, stated if is_stated and is_cut_off else None
 
     def _packet_ends(self) -> dict[int, float]:
@@ -140,7 +107,11 @@ class VideoReader:
         return ends
 
     def _seek(self, time: float) -> None:
-        self._container.seek(math.floor((time + self.origin) / float(self._stream.time_base or 1)), stream=self._stream)
+        if joins := joins_of(self._container):
+            self._container.seek(joins.place_of(time + self.origin), unsupported_byte_offset=True)
+        else:
+            ticks = math.floor((time + self.origin) / float(self._stream.time_base or 1))
+            self._container.seek(ticks, stream=self._stream)
 
     def check_times(self, steps: Sequence[Step]) -> None:
         length = self.promised or self.duration
@@ -184,7 +155,8 @@ class VideoReader:
         return upright(frame, (self.width, self.height), self.turn, longest)
 
     def _find(self, time: float) -> VideoFrame:
-        if self._current is None or not 0 <= time - self._time_of(self._current) <= _NEAR:
+        reach = math.inf if self._following is None else _NEAR  # the last frame stays, however long the sound is
+        if self._current is None or not 0 <= time - self._time_of(self._current) <= reach:
             # Where a container has no index, a seek may land after the frame that was asked for.
             for margin in (0, 2, 20, time + 1):
                 self._seek(time - margin if margin < time else -min(1.0, max(self.origin, 0)))

@@ -39,6 +39,8 @@ class Context:
             if video.promised:
                 cause = f"it stops at {video.duration:.1f} s of {video.promised:.1f} s; what is whole has been used"
                 warn(f"{video.path}: the video is cut off: {cause}")
+            if video.has_unknown_sound:
+                warn(f"{video.path}: its sound is in a format that cannot be decoded; convert it to AAC")
             described.duration = video.duration
             if video.has_picture:
                 described.width, described.height = video.width, video.height
