@@ -68,7 +68,7 @@ def _tone_map(transfer: int) -> ImageFilter.Color3DLUT:
     if transfer in (_PQ, _HLG):
         peak = np.maximum(light.max(1, keepdims=True), _KNEE)  # one factor for all three, so that the hue stays
         light *= (1 - (1 - _KNEE) * np.exp((_KNEE - peak) / (1 - _KNEE))) / peak
-    return ImageFilter.Color3DLUT(len(levels), np.float32(np.minimum(light, 1) ** (1 / _GAMMA)))
+    return ImageFilter.Color3DLUT(len(levels), np.minimum(light, 1) ** (1 / _GAMMA))
 
 
 def _light(signal: NDArray[np.float64], transfer: int) -> NDArray[np.float64]:

@@ -35,7 +35,7 @@ class Joins:
             if packet.dts is not None:
                 shift = self._shift(places.get(packet.stream.index, 0), float(packet.dts * packet.time_base))
                 ticks = round(shift / packet.time_base)
-                packet.pts, packet.dts = None if packet.pts is None else packet.pts + ticks, packet.dts + ticks
+                packet.pts, packet.dts = _shown(packet) + ticks, packet.dts + ticks
             yield packet
 
     def _shift(self, place: int, time: float) -> float:
@@ -47,13 +47,19 @@ class Joins:
         return min(self.clips[at - 1].shift, clip.shift, key=lambda shift: abs(time + shift - clip.start))
 
 
+def _shown(packet: Any) -> int:
+    """FFmpeg may guess the time of a clip's last frame from the next clip's clock."""
+    is_likely = packet.pts is not None and 0 <= (packet.pts - packet.dts) * packet.time_base < _LONGEST_GAP
+    return packet.pts if is_likely else packet.dts + (packet.duration or 0)
+
+
 def find_joins(packets: Iterable[Any], leader: int) -> Joins | None:
     """From all of a file's packets, by the clock of the stream whose index is `leader`. None for a single clip."""
     joins, place, last, end, shift = Joins(), 0, 0.0, 0.0, 0.0
     for packet in packets:
         if packet.dts is None or packet.stream.type not in ("video", "audio"):
             continue
-        decoded, shown = (float(stamp * packet.time_base) for stamp in (packet.dts, packet.pts or packet.dts))
+        decoded, shown = (float(stamp * packet.time_base) for stamp in (packet.dts, _shown(packet)))
         if packet.stream.index == leader:
             before, place = place, place if packet.pos is None else packet.pos
             if not joins.clips:

@@ -51,7 +51,7 @@ def create_app(folder: Path, request: Request, token: str | None = None) -> Fast
     app.add_middleware(Guard, token=token, store=services.store)
     app.include_router(routes.router)
     app.include_router(views.router)
-    for suffix, kind in ((".js", "text/javascript"), (".css", "text/css")):  # Windows's registry may say otherwise
-        mimetypes.add_type(kind, suffix)
+    for suffix, media in ((".js", "text/javascript"), (".css", "text/css")):  # Windows's registry may say otherwise
+        mimetypes.add_type(media, suffix)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     return app
