@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 import forestep
 from forestep import cli
 from forestep.cli.commands import DEMO
+from forestep.config import FAST_SPEECH
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -19,7 +20,7 @@ SHARED = Path(__file__).parents[2] / "shared"
 def _own_feature_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FORESTEP_CACHE", str(tmp_path_factory.mktemp("features")))
-        (config := tmp_path_factory.mktemp("config") / "config.toml").write_text("# none of the developer's own\n")
+        (config := tmp_path_factory.mktemp("config") / "config.toml").write_text(f'speech = "{FAST_SPEECH}"\n')
         patch.setenv("FORESTEP_CONFIG", str(config))
         yield
 

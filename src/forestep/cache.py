@@ -5,12 +5,15 @@ It carries a checksum, since a power cut may leave a file of the right size and 
 """
 
 import hashlib
+import json
 import os
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+import torch
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor
@@ -31,6 +34,14 @@ class FeatureCache:
     def get(self, model: str, content: bytes, compute: Callable[[], Features]) -> Features:
         """`model` names the backbone and every setting that changes its output."""
         return self.get_many(model, [content], lambda _: iter([compute()]))[0]
+
+    def get_json(self, model: str, content: bytes, compute: Callable[[], Any]) -> Any:
+        """The same, for a result that is plain data."""
+
+        def packed() -> Features:
+            return {"json": torch.frombuffer(bytearray(json.dumps(compute()).encode()), dtype=torch.uint8)}
+
+        return json.loads(self.get(model, content, packed)["json"].numpy().tobytes())
 
     def get_many(
         self, model: str, contents: Sequence[bytes], compute: Callable[[list[int]], Iterator[Features]]

@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from forestep.errors import InputError, one_line
 from forestep.files import read_text
 
-SPEECH = "openai/whisper-base"
+SPEECH = "openai/whisper-small"
+FAST_SPEECH = "openai/whisper-base"
 DETECTOR = "google/owlvit-base-patch32"
 IMAGE_TEXT_ENCODER = "google/siglip-base-patch16-224"
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -26,7 +27,7 @@ class Config(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, str_min_length=1, str_strip_whitespace=True)
 
-    speech: str = SPEECH
+    speech: str | None = None  # it then depends on the quality
     detector: str = DETECTOR
     image_text: str = IMAGE_TEXT_ENCODER
     text: str = TEXT_ENCODER

@@ -9,11 +9,12 @@ from forestep import plugins
 from forestep.backbones import hub
 from forestep.backbones.detector import Detector
 from forestep.backbones.image_text import ImageTextEncoder
+from forestep.backbones.screen_text import TextReader
 from forestep.backbones.speech import Transcriber
 from forestep.backbones.text import TextEncoder
 from forestep.cache import FeatureCache
 from forestep.checkpoints import SHIPPED, Checkpoint, read_checkpoint
-from forestep.config import IMAGE_TEXT_ENCODER, TEXT_ENCODER, Config
+from forestep.config import FAST_SPEECH, IMAGE_TEXT_ENCODER, SPEECH, TEXT_ENCODER, Config
 from forestep.errors import ModelError, warn
 from forestep.papers.finding_it.model import FindingItGrounder, FindingItResolver, Settings
 from forestep.papers.zero_shot.forecaster import ZeroShotForecaster
@@ -112,7 +113,12 @@ class Models:
 
     @cached_property
     def transcriber(self) -> Transcriber:
-        return Transcriber(self.config.speech, self.device, self.cache, self.quality.precision)
+        usual = FAST_SPEECH if self.quality.level == "fast" else SPEECH
+        return Transcriber(self.config.speech or usual, self.device, self.cache)
+
+    @cached_property
+    def text_reader(self) -> TextReader:
+        return TextReader()
 
     @property
     def text_encoder(self) -> TextEncoder:

@@ -19,7 +19,7 @@ from forestep.stages.transcribe.stage import Transcribe
 
 # Each stage, under the name that skips it.
 STAGES: list[tuple[StageName, Callable[[Models], Stage]]] = [
-    (StageName.transcribe, lambda m: Transcribe(m.transcriber)),
+    (StageName.transcribe, lambda m: Transcribe(m.transcriber, m.text_reader, m.cache, m.quality)),
     (StageName.transcribe, lambda m: FindSteps(m.narration, m.guesser, m.quality)),
     (StageName.align, lambda m: Align(m.narration, m.text_encoder, m.image_text, m.usual_picture, m.quality)),
     (StageName.parse, lambda m: Parse(m.parser)),

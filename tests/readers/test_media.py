@@ -58,9 +58,10 @@ def joined(path, *parts):
 def heard(path, *times):
     """The pitch at each time."""
     with VideoReader(path) as video:
-        (passage,) = passages(video)
-    nearest = [int(np.abs(np.array(passage.times) - time).argmin()) for time in times]
-    assert [passage.times[at] for at in nearest] == pytest.approx(times, abs=0.1)
+        (passage,) = passages(video, np.ones_like)  # any sound counts as a voice
+    starts = np.array([tick.time for tick in passage.ticks])
+    nearest = [int(np.abs(starts - time).argmin()) for time in times]
+    assert starts[nearest] == pytest.approx(times, abs=0.1)
     ticks = passage.samples.reshape(-1, RATE // 10)
     return [10 * int(np.abs(np.fft.rfft(ticks[at])).argmax()) for at in nearest]
 

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from forestep.config import DETECTOR, FRAME_ENCODER, IMAGE_TEXT_ENCODER, SPEECH, TEXT_ENCODER, Config
+from forestep.config import DETECTOR, FAST_SPEECH, FRAME_ENCODER, IMAGE_TEXT_ENCODER, SPEECH, TEXT_ENCODER, Config
 from forestep.errors import ModelError, one_line
 from forestep.provenance import fingerprint
 
@@ -20,7 +20,8 @@ PINNED = {
     TEXT_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     DETECTOR: "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
     IMAGE_TEXT_ENCODER: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
-    SPEECH: "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    SPEECH: "973afd24965f72e36ca33b3055d56a652f456b4d",
+    FAST_SPEECH: "e37978b90ca9030d5170a5c07aadb050351a65bb",
 }
 # Their weights' SHA-256, by which a copy in a folder is known.
 _DIGESTS = {
@@ -28,14 +29,10 @@ _DIGESTS = {
     IMAGE_TEXT_ENCODER: "2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
 }
 _ON_DEMAND = {FRAME_ENCODER: "34c2154c194f829b11125337b98c8f5f9965ff19"}
+_WHISPER_FILES = ["config.json", "generation_config.json", "model.safetensors", "tokenizer.json"]
 _FILES = {
-    SPEECH: [
-        "config.json",
-        "generation_config.json",
-        "model.safetensors",
-        "preprocessor_config.json",
-        "tokenizer.json",
-    ],
+    SPEECH: _WHISPER_FILES,
+    FAST_SPEECH: _WHISPER_FILES,
     FRAME_ENCODER: ["config.json", "model.safetensors", "preprocessor_config.json"],
     TEXT_ENCODER: ["config.json", "model.safetensors", "tokenizer.json"],
     DETECTOR: ["config.json", "model.safetensors", "tokenizer_config.json", "vocab.json", "merges.txt"],
@@ -46,7 +43,8 @@ _ANY_MODEL_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
 
 def needed(config: Config) -> list[str]:
     """The chosen backbones, and those that the shipped heads were trained over."""
-    chosen = [config.text, config.detector, config.image_text, config.speech]
+    speech = [config.speech] if config.speech else [SPEECH, FAST_SPEECH]
+    chosen = [config.text, config.detector, config.image_text, *speech]
     return chosen + [own for own in _DIGESTS if not any(have_same_weights(name, own) for name in chosen)]
 
 

@@ -1,44 +1,38 @@
-"""Whisper: a video's words, with their times. What it is unsure of is taken for music or noise, and left out."""
+"""A video's words, with their times. A voice detector says where to listen, and whether anything was passed over."""
 
-import zlib
+import json
 from collections import Counter
-from dataclasses import replace
-from functools import cached_property, partial
-from typing import Any
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
 
+import numpy as np
 import torch
-from torch import Tensor
+from numpy.typing import NDArray
 
 from forestep.backbones import hub
-from forestep.backbones.inference.arithmetic import Arithmetic
-from forestep.cache import FeatureCache, Features
+from forestep.backbones.whisper import Heard, Whisper
+from forestep.cache import FeatureCache
 from forestep.config import SPEECH
 from forestep.document import Narration, SpokenWord
+from forestep.errors import ModelError, one_line
 from forestep.progress import Progress
-from forestep.quality import Precision
 from forestep.readers.audio import RATE, TICK, Passage, passages
 from forestep.readers.video import VideoReader
 
-# A passage is not speech where Whisper gives this much to its "no speech" mark,
-_NO_SPEECH = 0.6
-# or where its tokens' mean log-probability is lower than this, or its text packs smaller by more than this factor.
-_DOUBTFUL = -1.0
-_REPETITIVE = 2.4
-_TOKENS_A_SECOND = 7
 # Whisper stretches a word over the pause beside it.
 _LONGEST_WORD = 1.0
+# So many seconds of a clear voice with no word were passed over, and are heard again on their own.
+_PASSED_OVER = 1.5
+_CLEAR_VOICE = 0.8
+_RETRIES = 2
+_WORDS_OF_CONTEXT = 12
+_VOICE_WINDOW = 512
 
 
 class Transcriber:
-    def __init__(
-        self,
-        name: str = SPEECH,
-        device: str = "cpu",
-        cache: FeatureCache | None = None,
-        precision: Precision = "full",
-    ) -> None:
+    def __init__(self, name: str = SPEECH, device: str = "cpu", cache: FeatureCache | None = None) -> None:
         self.backbone, self.device = name, hub.choose_device(device)
-        self._arithmetic = replace(Arithmetic.choose(self.device, precision), is_integer=False)
         self._cache = cache or FeatureCache()
 
     @property
@@ -46,84 +40,93 @@ class Transcriber:
         return hub.stamped(self.backbone, self.backbone)
 
     @cached_property
-    def _model(self) -> Any:
-        from transformers import WhisperForConditionalGeneration
+    def _recogniser(self) -> "Whisper | _AnyRecogniser":
+        is_whisper = hub.settings_of(self.backbone).get("model_type") == "whisper"
+        return (Whisper if is_whisper else _AnyRecogniser)(self.backbone, self.device)
 
-        model = hub.load(WhisperForConditionalGeneration, self.backbone, dtype=self._arithmetic.dtype)
-        return model.to(self.device).eval()
-
-    @cached_property
-    def _spectrogram(self) -> Any:
-        from transformers import WhisperFeatureExtractor
-
-        return hub.load(WhisperFeatureExtractor, self.backbone)
-
-    @cached_property
-    def _tokenizer(self) -> Any:
-        return hub.load_tokenizer(self.backbone)
-
-    def transcribe(self, video: VideoReader, progress: Progress) -> Narration:
-        """A video with no sound, or only silence, never loads the model."""
+    def transcribe(self, video: VideoReader, progress: Progress, hints: Sequence[str] = ()) -> Narration:
+        """`hints` are words that may be said, the likeliest first. A video with no voice never loads the model."""
         words: list[SpokenWord] = []
         languages = Counter[str]()
-        for passage in passages(video):
-            progress("Listening", int(passage.times[0]), int(video.duration))
-            identity = f"{hub.identity(self.backbone)} {self._arithmetic}"
-            found = self._cache.get(identity, passage.samples.tobytes(), partial(self._hear, passage))
-            heard = self._words(found["tokens"], found["times"].tolist(), passage)
-            if language := bytes(found["language"].tolist()).decode():
-                languages[language] += len(heard) or 1
-            words += heard
+        for passage in passages(video, voice_in):
+            progress("Listening", int(passage.ticks[0].time), int(video.duration))
+            heard = self._hear(passage, hints, " ".join(word.text for word in words[-_WORDS_OF_CONTEXT:]))
+            own = _timed(heard, passage)
+            for _ in range(_RETRIES):
+                if not (rest := _passed_over(passage, own)) or not (more := _timed(self._hear(rest), rest)):
+                    break
+                own = _merged(own, more)
+            if heard.language:
+                languages[heard.language] += len(own) or 1
+            words += own
         return Narration(words=words, language=languages.most_common(1)[0][0]) if languages else Narration(words=[])
 
-    @torch.no_grad()
-    def _hear(self, passage: Passage) -> Features:
-        inputs = self._spectrogram(passage.samples, sampling_rate=RATE, return_tensors="pt", return_attention_mask=True)
-        encoded = self._model.model.encoder(self._arithmetic.cast(inputs.input_features))
-        language, its_chance, no_speech = self._identify(encoded)
-        nothing = {name: torch.zeros(0) for name in ("language", "tokens", "times")}
-        named = nothing | {"language": torch.tensor([*language.encode()])}
-        if no_speech > _NO_SPEECH:
-            return nothing
-        result = self._model.generate(
-            encoder_outputs=encoded,
-            attention_mask=inputs.attention_mask.to(self.device),
-            language=language,
-            task="transcribe" if language == "en" else "translate",
-            max_new_tokens=10 + round(_TOKENS_A_SECOND * TICK * len(passage.times)),
-            return_token_timestamps=True,
-            return_dict_in_generate=True,
-            output_scores=True,
+    def _hear(self, passage: Passage, hints: Sequence[str] = (), before: str = "") -> Heard:
+        samples, key = passage.samples, json.dumps(["speech 3", hub.identity(self.backbone), hints, before])
+        found = self._cache.get_json(
+            key, samples.tobytes(), lambda: vars(self._recogniser.hear(samples, hints, before))
         )
-        count = len(result["scores"])
-        tokens, times = result["sequences"][0, -count:], result["token_timestamps"][0, -count:]
-        chances = torch.cat(result["scores"]).log_softmax(-1).gather(1, tokens[:, None])
-        text = self._tokenizer.decode(tokens.tolist()).encode()
-        if chances.mean() < _DOUBTFUL or len(text) > _REPETITIVE * len(zlib.compress(text)):
-            return named if its_chance > 0.5 else nothing  # a language can be told where its words cannot
-        return named | {"tokens": tokens, "times": times.float()}
+        return Heard(**found)
 
-    def _identify(self, encoded: Any) -> tuple[str, float, float]:
-        """Whisper's first token names the language, or says that nobody speaks."""
-        settings = self._model.generation_config
-        opening = torch.tensor([[settings.decoder_start_token_id]], device=self.device)
-        chances = self._model(encoder_outputs=encoded, decoder_input_ids=opening).logits[0, 0].softmax(0).tolist()
-        mark = max(settings.lang_to_id, key=lambda mark: chances[settings.lang_to_id[mark]])
-        return mark.strip("<|>"), chances[settings.lang_to_id[mark]], chances[settings.no_timestamps_token_id - 1]
 
-    def _words(self, tokens: Tensor, times: list[float], passage: Passage) -> list[SpokenWord]:
-        groups: list[list[int]] = []
-        for at, token in enumerate(tokens.tolist()):
-            if not groups or self._tokenizer.decode([token]).startswith(" "):
-                groups.append([])
-            groups[-1].append(at)
-        words = []
-        for group in groups:
-            # A token's time is where it ends. A full stop lasts until the next sentence, so it is not counted.
-            spoken = [at for at in group if any(map(str.isalnum, self._tokenizer.decode([int(tokens[at])])))]
-            if spoken:
-                end = passage.time_of(times[spoken[-1]], is_end=True)
-                start = max(passage.time_of(times[group[0] - 1] if group[0] else 0, is_end=False), end - _LONGEST_WORD)
-                text = self._tokenizer.decode(tokens[group].tolist()).strip()
-                words.append(SpokenWord(text=text, start=round(start, 2), end=max(round(start, 2), end)))
-        return words
+class _AnyRecogniser:
+    """Another architecture than Whisper, as transformers runs it. It takes no hints."""
+
+    def __init__(self, name: str, device: torch.device) -> None:
+        from transformers import AutoConfig, AutoModelForCTC, AutoModelForSpeechSeq2Seq, AutoProcessor, pipeline
+        from transformers.models.auto.modeling_auto import MODEL_FOR_CTC_MAPPING
+
+        self._name, self._is_ctc = name, type(hub.load(AutoConfig, name)) in MODEL_FOR_CTC_MAPPING
+        model = hub.load(AutoModelForCTC if self._is_ctc else AutoModelForSpeechSeq2Seq, name)
+        own = hub.load(AutoProcessor, name)
+        parts = {"model": model, "tokenizer": own.tokenizer, "feature_extractor": own.feature_extractor}
+        self._pipeline = pipeline("automatic-speech-recognition", device=device, **parts)
+
+    def hear(self, samples: NDArray[np.float32], hints: Sequence[str], before: str) -> Heard:
+        """Only a CTC model times its words. Those of another are spread evenly."""
+        try:
+            options = {"return_timestamps": "word"} if self._is_ctc else {}
+            result = self._pipeline({"raw": samples, "sampling_rate": RATE}, **options)
+        except (RuntimeError, ValueError, TypeError, ImportError) as error:
+            raise ModelError(f"{self._name}: cannot transcribe: {one_line(error)}") from error
+        texts = result["text"].split()
+        times = pairwise(np.linspace(0, len(samples) / RATE, len(texts) + 1))
+        chunks = result.get("chunks") or [{"text": t, "timestamp": own} for t, own in zip(texts, times, strict=True)]
+        cased = str.lower if result["text"].isupper() else str
+        return Heard([(cased(c["text"]), float(c["timestamp"][0]), float(c["timestamp"][1])) for c in chunks])
+
+
+def voice_in(samples: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Silero's probability of a voice, for equal parts of the sound."""
+    from faster_whisper.vad import get_vad_model
+
+    return get_vad_model()(np.pad(samples, (0, -len(samples) % _VOICE_WINDOW))).ravel()
+
+
+def _timed(heard: Heard, passage: Passage) -> list[SpokenWord]:
+    words = []
+    for text, first, last in heard.words:
+        end = passage.time_of(last, is_end=True)
+        start = round(max(passage.time_of(first, is_end=False), end - _LONGEST_WORD), 2)
+        words.append(SpokenWord(text=text, start=start, end=max(start, end)))
+    return words
+
+
+def _passed_over(passage: Passage, words: Sequence[SpokenWord]) -> Passage | None:
+    """The stretches between the words in which somebody is speaking, as one passage."""
+    ticks = []
+    for start, end in zip([-1, *(w.end for w in words)], [*(w.start for w in words), np.inf], strict=True):
+        between = [tick for tick in passage.ticks if start <= tick.time + TICK / 2 <= end]
+        if TICK * sum(tick.voice > _CLEAR_VOICE for tick in between) >= _PASSED_OVER:
+            ticks += between
+    return Passage(ticks) if ticks else None
+
+
+def _merged(words: list[SpokenWord], more: list[SpokenWord]) -> list[SpokenWord]:
+    """A word on the edge of a gap may have been heard both times."""
+    ordered = sorted([(word, False) for word in words] + [(word, True) for word in more], key=lambda own: own[0].start)
+    kept = ordered[:1]
+    for word, is_new in ordered[1:]:
+        if is_new == kept[-1][1] or word.text.lower().strip(",.!?") != kept[-1][0].text.lower().strip(",.!?"):
+            kept.append((word, is_new))
+    return [word for word, _ in kept]

@@ -175,7 +175,7 @@ def demo(
 
 
 def download(config: ConfigFile = None, settings: Set = None) -> None:
-    """Fetch the pretrained backbones for offline use (1.8 GB)."""
+    """Fetch the pretrained backbones for offline use (2.8 GB)."""
     from forestep.backbones import hub
 
     for name in hub.needed(config_of(config, settings)):

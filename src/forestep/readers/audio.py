@@ -1,9 +1,11 @@
-"""A video's sound track, as Whisper takes it: mono, at 16 kHz, and without its silences."""
+"""A video's sound track, as a speech recogniser takes it: mono, at 16 kHz, and only where there is a voice."""
 
 from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
 
 import av
 import numpy as np
@@ -15,57 +17,75 @@ from forestep.readers.video import VideoReader
 
 RATE = 16_000
 TICK = 0.1
-# The longest passage that Whisper hears at once, in ticks.
-_LONGEST = 295
-# This many quiet ticks stay on each side of a sound, so that words keep their soft ends and sentences their pauses.
+# In ticks: the longest passage that Whisper hears at once, and how far from its end a pause is looked for.
+_LONGEST, _LEEWAY = 300, 70
+# Low, since a voice under music scores little, and the recogniser has doubts of its own.
+_VOICE = 0.25
+# This many other ticks stay on each side of a voice, so that words keep their soft ends and sentences their pauses.
 _PADDING = 4
+
+# The probability of a voice in each of some equal parts of the samples.
+VoiceDetector = Callable[[NDArray[np.float32]], NDArray[np.float32]]
 
 
 @dataclass(frozen=True)
-class _Tick:
+class Tick:
     time: float
     samples: NDArray[np.float32]
     level: float
+    voice: float = 0.0
+
+    @property
+    def is_voiced(self) -> bool:
+        return self.level > SILENCE and self.voice > _VOICE
 
 
 @dataclass(frozen=True)
 class Passage:
-    samples: NDArray[np.float32]
-    times: list[float]  # where in the video each tick begins
-    loud: list[int]  # the ticks that are not silent
+    ticks: list[Tick]
+
+    @property
+    def samples(self) -> NDArray[np.float32]:
+        return np.concatenate([tick.samples for tick in self.ticks])
+
+    @cached_property
+    def _voiced(self) -> list[int]:
+        return [at for at, tick in enumerate(self.ticks) if tick.is_voiced] or [0]
 
     def time_of(self, seconds: float, *, is_end: bool) -> float:
-        """From a time in the passage to one in the video. A start in silence moves on to the sound; an end, back."""
+        """From a time in the passage to one in the video. A start in a pause moves on to the voice; an end, back."""
         tick = int(seconds / TICK)
-        nearest = bisect_right(self.loud, tick) - 1 if is_end else bisect_left(self.loud, tick)
-        tick = self.loud[min(max(nearest, 0), len(self.loud) - 1)]
-        return round(max(0.0, self.times[tick] + min(max(seconds - tick * TICK, 0), TICK)), 2)
+        nearest = bisect_right(self._voiced, tick) - 1 if is_end else bisect_left(self._voiced, tick)
+        tick = self._voiced[min(max(nearest, 0), len(self._voiced) - 1)]
+        return round(max(0.0, self.ticks[tick].time + min(max(seconds - tick * TICK, 0), TICK)), 2)
 
 
-def passages(video: VideoReader) -> Iterator[Passage]:
-    """Each ends at a quiet moment, so that no word is cut in two. Only one is in memory at a time."""
-    held: list[_Tick] = []
-    for tick in _without_silence(_ticks(video)):
-        held.append(tick)
+def passages(video: VideoReader, detector: VoiceDetector) -> Iterator[Passage]:
+    """Each ends in a pause, so that no word is cut in two. Only one is in memory at a time."""
+    held: list[Tick] = []
+    for tick in _near_a_voice(_with_voice(_ticks(video), detector)):
         if len(held) == _LONGEST:
-            levels = np.convolve([tick.level for tick in held], np.ones(5), "same")
-            cut = _LONGEST - 3 - int(levels[-3 : _LONGEST // 2 : -1].argmin())
-            yield _passage(held[:cut])
+            cut = _pause_in(held)
+            yield Passage(held[:cut])
             held = held[cut:]
-    if any(tick.level > SILENCE for tick in held):
-        yield _passage(held)
+        held.append(tick)
+    if sum(tick.is_voiced for tick in held) > 1:
+        yield Passage(held)
 
 
-def _passage(ticks: list[_Tick]) -> Passage:
-    loud = [at for at, tick in enumerate(ticks) if tick.level > SILENCE]
-    return Passage(np.concatenate([tick.samples for tick in ticks]), [tick.time for tick in ticks], loud)
+def _pause_in(ticks: list[Tick]) -> int:
+    """A late one is preferred, since a passage costs much the same however short it is."""
+    levels = np.array([tick.level for tick in ticks])
+    busy = np.convolve(levels / max(levels.mean(), SILENCE) + [tick.voice for tick in ticks], [0.25, 0.5, 0.25], "same")
+    places = np.arange(len(ticks) - _LEEWAY, len(ticks) - 1)
+    return int(places[(busy[places] + np.linspace(0.6, 0, len(places))).argmin()]) + 1
 
 
-def _without_silence(ticks: Iterator[_Tick]) -> Iterator[_Tick]:
-    waiting: deque[_Tick] = deque(maxlen=_PADDING)
+def _near_a_voice(ticks: Iterator[Tick]) -> Iterator[Tick]:
+    waiting: deque[Tick] = deque(maxlen=_PADDING)
     owed = 0
     for tick in ticks:
-        if tick.level > SILENCE:
+        if tick.is_voiced:
             yield from (*waiting, tick)
             waiting.clear()
             owed = _PADDING
@@ -76,7 +96,16 @@ def _without_silence(ticks: Iterator[_Tick]) -> Iterator[_Tick]:
             waiting.append(tick)
 
 
-def _ticks(video: VideoReader) -> Iterator[_Tick]:
+def _with_voice(ticks: Iterator[Tick], detector: VoiceDetector) -> Iterator[Tick]:
+    while block := list(islice(ticks, _LONGEST)):
+        if any(tick.level > SILENCE for tick in block):
+            chances = detector(np.concatenate([tick.samples for tick in block]))
+            voices = np.maximum.reduceat(chances, np.arange(len(block)) * len(chances) // len(block))
+            block = [replace(tick, voice=float(voice)) for tick, voice in zip(block, voices, strict=True)]
+        yield from block
+
+
+def _ticks(video: VideoReader) -> Iterator[Tick]:
     size, time = round(RATE * TICK), 0.0
     try:
         if video.sound_index is None:
@@ -86,6 +115,6 @@ def _ticks(video: VideoReader) -> Iterator[_Tick]:
             # A microphone that is wired the wrong way round gives channels that cancel.
             mixed = left - right if (left - right).std() > 3 * (left + right).std() else left + right
             time, samples = frame.time or 0.0, (mixed * 0.5**0.5).astype(np.float32)
-            yield _Tick(time, samples, float(samples.std()))
+            yield Tick(time, samples, float(samples.std()))
     except av.FFmpegError as error:
         raise InputError(f"{video.path}: the sound is damaged near {time:.1f} s: {one_line(error)}") from error

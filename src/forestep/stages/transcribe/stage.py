@@ -1,27 +1,57 @@
-"""Gives a video its narration, where a later stage will need it."""
+"""Gives a video its screen text and its narration, where a later stage will need them."""
 
 from dataclasses import dataclass
 
+from forestep.backbones.screen_text import TextReader
 from forestep.backbones.speech import Transcriber
-from forestep.document import Document
+from forestep.cache import FeatureCache
+from forestep.document import Document, ScreenText
 from forestep.errors import warn
+from forestep.progress import Progress
 from forestep.provenance import fill, fingerprint, is_inferred, needs_work
+from forestep.quality import Quality
 from forestep.readers.pictures import file_signature
+from forestep.readers.video import VideoReader
 from forestep.stages.base import Context
 from forestep.stages.timing import is_to_be_timed
+from forestep.stages.transcribe.hints import hints_for
+from forestep.stages.transcribe.lines import lines_of, look_gap, searched_width
+from forestep.stages.transcribe.overlays import overlays
 
 
 @dataclass
 class Transcribe:
     transcriber: Transcriber
+    text_reader: TextReader
+    cache: FeatureCache
+    quality: Quality
 
     def run(self, document: Document, context: Context) -> None:
         is_untimed = "align" in context.stages and any(map(is_to_be_timed, document.steps))
-        if not ((is_untimed or is_inferred(document, "steps")) and context.has_video and (video := context.video())):
+        lacks_steps = is_inferred(document, "steps")
+        if not ((is_untimed or lacks_steps) and context.has_video and (video := context.video())):
             return
+        if lacks_steps and video.has_picture:
+            self._read(document, video, context.progress)
+        self._listen(document, video, context.progress)
+
+    def _read(self, document: Document, video: VideoReader, progress: Progress) -> None:
+        gap = look_gap(video.duration) * (1.5 if self.quality.level == "fast" else 1)
+        name, basis = f"screen-1+{self.text_reader.name}", fingerprint(file_signature(video.path), gap)
+
+        def read() -> list[dict[str, object]]:
+            lines = lines_of(video, self.text_reader, gap, progress)
+            return [item.model_dump() for item in overlays(lines, searched_width(video), video.duration, gap)]
+
+        if needs_work(document, "screen_text", name, basis):
+            found = self.cache.get_json(f"{name} {gap}", file_signature(video.path).encode(), read)
+            fill(document, "screen_text", [ScreenText(**item) for item in found], name, basis)
+
+    def _listen(self, document: Document, video: VideoReader, progress: Progress) -> None:
+        # The hints are no part of the basis: to correct a title must not change what was heard.
         name, basis = self.transcriber.name, fingerprint(file_signature(video.path))
         if needs_work(document, "narration", name, basis):
-            fill(document, "narration", self.transcriber.transcribe(video, context.progress), name, basis)
+            fill(document, "narration", self.transcriber.transcribe(video, progress, hints_for(document)), name, basis)
             if document.narration and (language := document.narration.language) not in (None, "en"):
                 outcome = "are a rough translation" if document.narration.words else "could not be made out"
                 warn(f"{video.path}: the language is {language!r}, and not English; its words {outcome}")

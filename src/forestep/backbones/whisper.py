@@ -1,0 +1,167 @@
+"""Whisper, in 8 bits on CTranslate2. What it is unsure of is taken for music or noise, and left out."""
+
+import re
+import tempfile
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from forestep.backbones import hub
+from forestep.errors import ModelError, one_line, warn
+from forestep.provenance import fingerprint
+from forestep.readers.audio import RATE
+
+# A passage is not speech where Whisper gives this much to its "no speech" mark,
+_NO_SPEECH = 0.6
+# or where its tokens' mean log-probability is lower than this, or its text packs smaller by more than this factor.
+_DOUBTFUL = -1.0
+_REPETITIVE = 2.4
+_TOKENS_A_SECOND = 9
+_MOST_TOKENS, _HINT_TOKENS = 448, 100
+# This many hints in a row, in the prompt's own alphabetical order, were copied and not heard.
+_COPIED = 3
+_FRAME = 0.02
+
+
+@dataclass(frozen=True)
+class Heard:
+    words: list[tuple[str, float, float]]  # with their starts and ends, in seconds of the passage
+    language: str | None = None
+
+
+class Whisper:
+    def __init__(self, name: str, device: torch.device) -> None:
+        from faster_whisper.feature_extractor import FeatureExtractor
+
+        self._tokenizer = hub.load_tokenizer(name)
+        self._spectrogram = FeatureExtractor(feature_size=hub.settings_of(name)["num_mel_bins"])
+        self._model = _load(name, torch.device("cpu")) if device.type != "cuda" else self._on_gpu(name, device)
+
+    def _on_gpu(self, name: str, device: torch.device) -> Any:
+        try:
+            self._encode(model := _load(name, device), np.zeros(RATE, np.float32))
+        except (ModelError, RuntimeError) as error:  # it may want another CUDA than PyTorch's
+            warn(f"speech is heard on the CPU: {one_line(error)}")
+            return _load(name, torch.device("cpu"))
+        return model
+
+    def _encode(self, model: Any, samples: NDArray[np.float32]) -> Any:
+        from ctranslate2 import StorageView
+
+        spectrogram = self._spectrogram(np.pad(samples, (0, 30 * RATE - len(samples))))
+        return model.encode(StorageView.from_array(np.ascontiguousarray(spectrogram[None, :, :3000])))
+
+    def hear(self, samples: NDArray[np.float32], hints: Sequence[str], before: str) -> Heard:
+        """`hints` are words that may be said, the likeliest first. `before` is what was said last."""
+        encoded, seconds = self._encode(self._model, samples), len(samples) / RATE
+        language, its_chance, marks = "en", 1.0, ["<|startoftranscript|>"]
+        if self._model.is_multilingual:
+            mark, its_chance = self._model.detect_language(encoded)[0][0]
+            language = mark.strip("<|>")
+            marks += [mark, "<|transcribe|>" if language == "en" else "<|translate|>"]
+        opening, listed = [*map(self._tokenizer.token_to_id, marks)], self._fitting(hints)
+        primer = " ".join(filter(None, [", ".join(listed).capitalize() + "." * bool(listed), before]))
+        for prompt in dict.fromkeys([primer if language == "en" else "", ""]):
+            result = self._generate(encoded, opening, prompt, seconds)
+            tokens = result.sequences_ids[0]
+            if not prompt and result.no_speech_prob > _NO_SPEECH:
+                return Heard([])
+            text = self._tokenizer.decode(tokens)
+            is_looping = len(text.encode()) > _REPETITIVE * len(zlib.compress(text.encode()))
+            is_misled = prompt and (result.no_speech_prob > _NO_SPEECH or is_copied(text, listed, before))
+            if tokens and result.scores[0] > _DOUBTFUL and not is_looping and not is_misled:
+                return Heard(self._words(encoded, opening, tokens, seconds), language)
+        return Heard([], language if its_chance > 0.5 else None)  # a language can be told where its words cannot
+
+    def _tokens(self, text: str) -> list[int]:
+        """A title that holds one of Whisper's own marks does not get to use it."""
+        first_mark = self._tokenizer.token_to_id("<|endoftext|>")
+        return [token for token in self._tokenizer.encode(text, add_special_tokens=False).ids if token < first_mark]
+
+    def _fitting(self, hints: Sequence[str]) -> list[str]:
+        """Sorted, since Whisper passes over speech that its prompt already seems to hold."""
+        lengths = np.cumsum([len(self._tokens(f" {hint},")) for hint in hints[:_HINT_TOKENS]])
+        return sorted(hints[: int((lengths <= _HINT_TOKENS).sum())])
+
+    def _generate(self, encoded: Any, opening: list[int], prompt: str, seconds: float) -> Any:
+        mark = self._tokenizer.token_to_id
+        past = [mark("<|startofprev|>"), *self._tokens(" " + prompt)[-2 * _HINT_TOKENS :]] if prompt else []
+        start = [*past, *opening, mark("<|notimestamps|>")]
+        # CTranslate2 writes at most half of `max_length`.
+        longest = min(2 * max(len(start), 16 + round(_TOKENS_A_SECOND * seconds)), _MOST_TOKENS)
+        options = {"beam_size": 1, "max_length": longest, "return_scores": True, "return_no_speech_prob": True}
+        return self._model.generate(encoded, [start], **options)[0]
+
+    def _words(
+        self, encoded: Any, opening: list[int], tokens: list[int], seconds: float
+    ) -> list[tuple[str, float, float]]:
+        path = self._model.align(encoded, opening, [tokens], round(2 * seconds / _FRAME))[0].alignments
+        starts = {token: frame * _FRAME for token, frame in reversed(path)}
+        pieces = [self._tokenizer.decode([token]) for token in tokens]
+        groups: list[list[int]] = []
+        for at, piece in enumerate(pieces):
+            if not groups or piece.startswith(" "):
+                groups.append([])
+            groups[-1].append(at)
+        words = []
+        for group in groups:
+            # A full stop lasts until the next sentence, so it is not counted.
+            if spoken := [at for at in group if any(map(str.isalnum, pieces[at]))]:
+                text = self._tokenizer.decode([tokens[at] for at in group]).strip()
+                words.append((text, starts.get(group[0], seconds), starts.get(spoken[-1] + 1, seconds)))
+        return words
+
+
+def is_copied(text: str, listed: Sequence[str], before: str) -> bool:
+    """Whether a transcript repeats its prompt."""
+    said, earlier = (" ".join(re.findall(r"[\w']+", own.lower())) for own in (text, before))
+    runs = [" ".join(listed[at : at + _COPIED]) for at in range(len(listed) - _COPIED + 1)]
+    is_only_hints = bool(said) and set(said.split()) <= set(listed)
+    return is_only_hints or any(run in said for run in runs) or (earlier.count(" ") > 4 and earlier in said)
+
+
+def _load(name: str, device: torch.device) -> Any:
+    """It is converted on first use, and kept beside the download if that place can be written."""
+    import ctranslate2
+    from huggingface_hub import constants
+
+    kept = Path(constants.HF_ASSETS_CACHE, "forestep", f"whisper-int8-{fingerprint(hub.identity(name))}")
+    options = {"device": device.type, "device_index": device.index or 0, "intra_threads": torch.get_num_threads()}
+    if kept.is_dir():
+        with suppress(RuntimeError, ValueError, MemoryError):  # a damaged copy is made again
+            return ctranslate2.models.Whisper(str(kept), compute_type="int8", **options)
+    try:
+        with _scratch(kept.parent) as scratch:
+            _convert(name, made := Path(scratch, "model"))
+            with suppress(OSError):
+                if kept.is_dir():
+                    kept.rename(Path(scratch, "old"))
+                made = made.rename(kept)
+            return ctranslate2.models.Whisper(str(made), compute_type="int8", **options)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise ModelError(f"{name}: cannot be converted for CTranslate2: {one_line(error)}") from error
+
+
+def _scratch(folder: Path) -> tempfile.TemporaryDirectory[str]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        return tempfile.TemporaryDirectory(dir=folder)
+    except OSError:
+        return tempfile.TemporaryDirectory()
+
+
+def _convert(name: str, folder: Path) -> None:
+    from ctranslate2.converters import TransformersConverter
+
+    class Converter(TransformersConverter):  # type: ignore[misc]
+        def load_model(self, model_class: Any, *_: Any, **__: Any) -> Any:
+            return hub.load(model_class, name)
+
+    Converter(str(hub.fetch(name))).convert(str(folder), quantization="int8")
