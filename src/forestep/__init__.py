@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 from forestep.errors import ForestepError, ForestepWarning, InputError, ModelError, OutputError
 
 if TYPE_CHECKING:
-    from forestep.api import analyze, download, graph, load, next
+    from forestep.api import analyze, check, download, graph, load, next
     from forestep.document import (
         Action,
         Document,
         Entity,
         Forecast,
         Grounding,
+        Problem,
         Quantity,
         Reference,
         Step,
@@ -48,6 +49,7 @@ __all__ = [
     "InputError",
     "ModelError",
     "OutputError",
+    "Problem",
     "Quantity",
     "Reference",
     "Schedule",
@@ -55,6 +57,7 @@ __all__ = [
     "Temperature",
     "Video",
     "analyze",
+    "check",
     "download",
     "graph",
     "load",

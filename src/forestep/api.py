@@ -15,7 +15,7 @@ from forestep.progress import Progress, silent
 from forestep.quality import Level
 from forestep.readers.documents import validate
 from forestep.readers.inputs import read_input
-from forestep.request import NOT_IN_GRAPH, Request
+from forestep.request import NOT_IN_CHECK, NOT_IN_GRAPH, Request
 
 FilePath = str | os.PathLike[str]
 # A file, a document, a document's fields, or the steps alone.
@@ -67,6 +67,11 @@ def analyze(
 def graph(source: Source, *, model: Chosen = (), device: str = "auto", config: ConfigSource = None) -> Document:
     """Actions, entities and references, from the text alone."""
     return analyze(source, skip=NOT_IN_GRAPH, model=model, device=device, config=config)
+
+
+def check(source: Source, *, model: Chosen = (), device: str = "auto", config: ConfigSource = None) -> Document:
+    """The graph of a whole recipe, and its `problems`, such as an ingredient never used or meat never cooked."""
+    return analyze(source, skip=NOT_IN_CHECK, model=model, device=device, config=config)
 
 
 def next(

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, Strict, field_validator, model_validator
 
 from forestep.files import write_atomically
-from forestep.provenance import Record, Stamped, clear, fingerprint, is_given, is_inferred
+from forestep.provenance import Extended, Record, Stamped, clear, fingerprint, is_given, is_inferred
 
 FORMAT_VERSION = 1
 MAX_STEPS = 5_000
@@ -232,13 +232,28 @@ class Step(Stamped):
 Steps = list[Annotated[Step, BeforeValidator(_from_text, json_schema_input_type=Step | str)]]
 
 
-class Forecast(Record):
+class Problem(Record):
+    """Something that looks wrong with a recipe, or with a forecast."""
+
+    kind: Literal["raw", "diet", "oven", "unlisted", "unused", "unjoined", "unfinished", "not_cooking"]
+    message: str
+    step: Index | None = None
+    """The position of the step, from 0. A forecast's steps count on from the document's."""
+    ingredient: Index | None = None
+    """An index into the document's ingredients."""
+
+
+class Forecast(Extended):
+    _added_later = ("problems",)
+
     steps: Steps
     """The likeliest continuation."""
     alternatives: Steps = Field(default_factory=list)
     """Other first steps."""
     finished: Probability | None = None
     """The probability that the procedure is over."""
+    problems: list[Problem] | None = None
+    """Why it should not be followed as it stands. Empty for a whole plan that passed the checks."""
 
 
 class Video(Record):
@@ -282,7 +297,7 @@ class Document(Stamped):
 
     _added_later = (
         *("narration", "shows_cooking", "description", "chapters"),
-        *("screen_text", "servings", "total_time", "ingredient_evidence"),
+        *("screen_text", "servings", "total_time", "ingredient_evidence", "problems"),
     )
 
     version: Literal[1] = 1
@@ -305,6 +320,8 @@ class Document(Stamped):
     narration: Narration | None = None
     screen_text: list[ScreenText] | None = None
     steps: Steps = Field(max_length=MAX_STEPS)
+    problems: list[Problem] | None = None
+    """What the checks found, taking these steps to be the whole recipe."""
     forecast: Forecast | None = None
 
     @field_validator("version", mode="before")

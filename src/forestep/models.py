@@ -19,6 +19,7 @@ from forestep.errors import ModelError, warn
 from forestep.papers.finding_it.model import FindingItGrounder, FindingItResolver, Settings
 from forestep.papers.zero_shot.forecaster import ZeroShotForecaster
 from forestep.quality import quality_of
+from forestep.stages.check.cooking import Cooking
 from forestep.stages.forecast.forecaster import DefaultForecaster
 from forestep.stages.forecast.stage import Forecaster
 from forestep.stages.ground.grounder import DefaultGrounder
@@ -41,6 +42,7 @@ _JOBS = {
     "zero-shot": "forecaster",
     "narration": "narration",
     "guesser": "guesser",
+    "cooking": "cooking",
 }
 
 
@@ -163,6 +165,11 @@ class Models:
         if checkpoint.description.kind == "references":
             return FindingItResolver(checkpoint, *self._finding_it_backbones(checkpoint))
         return DefaultResolver(checkpoint, self._text_encoder_under(checkpoint))
+
+    @cached_property
+    def cooking(self) -> Cooking:
+        checkpoint = self.checkpoint("cooking")
+        return Cooking(checkpoint, self._text_encoder_under(checkpoint))
 
     @cached_property
     def grounder(self) -> Grounder:

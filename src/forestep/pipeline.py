@@ -10,6 +10,7 @@ from forestep.progress import Progress, silent
 from forestep.stages import StageName
 from forestep.stages.align.stage import Align
 from forestep.stages.base import Context, Stage
+from forestep.stages.check.stage import Check
 from forestep.stages.forecast.stage import Anticipate
 from forestep.stages.ground.stage import Ground
 from forestep.stages.parse.stage import Parse
@@ -25,6 +26,7 @@ STAGES: list[tuple[StageName, Callable[[Models], Stage]]] = [
     (StageName.parse, lambda m: Parse(m.parser)),
     (StageName.resolve, lambda m: Resolve(m.resolver)),
     (StageName.ground, lambda m: Ground(m.grounder)),
+    (StageName.check, lambda m: Check(m.cooking)),
     (StageName.forecast, lambda m: Anticipate(m.forecaster, m.parser, m.resolver, m.vision)),
 ]
 

@@ -44,12 +44,9 @@ class Stamp(Record):
     """A fingerprint of what the value was worked out from."""
 
 
-class Stamped(Record):
+class Extended(Record):
     # Fields that the first release did not know, and whose names its users were so free to take for their own.
     _added_later: ClassVar[tuple[str, ...]] = ()
-
-    inferred: dict[str, Stamp] = Field(default_factory=dict)
-    """A stamp for each field that a model filled in. A field without one was given."""
 
     @model_validator(mode="wrap")
     @classmethod
@@ -69,6 +66,11 @@ class Stamped(Record):
         record.model_extra.update(theirs)
         record.model_fields_set.update(theirs)
         return record
+
+
+class Stamped(Extended):
+    inferred: dict[str, Stamp] = Field(default_factory=dict)
+    """A stamp for each field that a model filled in. A field without one was given."""
 
     def _essence(self, field: str) -> Any:
         """The part of a field that its stamp answers for. Stored stamps depend on this: never change it."""

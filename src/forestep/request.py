@@ -16,8 +16,9 @@ from forestep.storage import cache_folder, cache_limit
 if TYPE_CHECKING:
     from forestep.models import Models
 
-NOT_IN_GRAPH = (StageName.align, StageName.ground, StageName.forecast)
-NOT_IN_NEXT = (StageName.align, StageName.ground)
+NOT_IN_CHECK = (StageName.align, StageName.ground, StageName.forecast)
+NOT_IN_GRAPH = (*NOT_IN_CHECK, StageName.check)
+NOT_IN_NEXT = (StageName.align, StageName.ground, StageName.check)
 _loaded: list[tuple[object, "Models"]] = []
 
 

@@ -1,6 +1,6 @@
 """How values are put into words for people, in the terminal and in the report."""
 
-from forestep.document import Action, Document, Forecast, State, Step, Thing
+from forestep.document import Action, Document, Forecast, Problem, State, Step, Thing
 
 
 def clock(seconds: float) -> str:
@@ -59,6 +59,10 @@ def needs(document: Document, forecast: Forecast) -> list[str]:
         if facts:
             lines.append(f"{entity.text or '(it)'}: {'; '.join(facts)}")
     return list(dict.fromkeys(lines))
+
+
+def problem_in_words(problem: Problem) -> str:
+    return problem.message if problem.step is None else f"Step {problem.step + 1}: {problem.message}"
 
 
 def thing_in_words(thing: Thing) -> str:

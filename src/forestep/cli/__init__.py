@@ -17,6 +17,7 @@ from forestep.errors import one_line
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(commands.analyze)
 app.command()(commands.graph)
+app.command()(commands.check)
 app.command("next")(commands.next_step)
 app.command()(follow.follow)
 app.command()(serve.serve)

@@ -140,7 +140,9 @@ def _report(item: _Input, outcome: Outcome, job: Job) -> None:
             emit(json.dumps({"error": legible(message)}) + "\n")
     if (document := outcome.document) is None:
         return
-    if job.style != "text":
+    if job.style == "problems":
+        terminal.show_problems(document, item.where)
+    elif job.style != "text":
         emit({"json": lambda d: d.to_json() + "\n", "dot": to_dot, "mermaid": to_mermaid}[job.style](document))
     elif not (item.is_in_folder and job.output):
         has_forecast = "forecast" not in job.request.skip

@@ -122,6 +122,24 @@ def graph(
     run_batch(inputs, Job(request, "json" if as_json else style.value, output))
 
 
+def check(
+    inputs: Texts,
+    output: Output = None,
+    as_json: Json = False,
+    model: Model = None,
+    device: Device = "auto",
+    config: ConfigFile = None,
+    settings: Set = None,
+) -> None:
+    """Look for what a recipe leaves unused, unlisted, unjoined, unheated or raw."""
+    from forestep.cli.batch import run_batch
+    from forestep.cli.tasks import Job
+    from forestep.request import NOT_IN_CHECK, Request
+
+    request = Request(NOT_IN_CHECK, models=tuple(model or ()), device=device, config=config_of(config, settings))
+    run_batch(inputs, Job(request, "json" if as_json else "problems", output))
+
+
 def next_step(
     inputs: Texts,
     ahead: Ahead = 1,

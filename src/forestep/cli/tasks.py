@@ -26,7 +26,7 @@ EXPORTS = {
 @dataclass(frozen=True)
 class Job:
     request: Request
-    style: str  # text, json, dot or mermaid
+    style: str  # text, problems, json, dot or mermaid
     output: Path | None
     steps: Path | None = None
     report: bool = False

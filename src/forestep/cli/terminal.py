@@ -7,7 +7,7 @@ from rich.text import Text
 from forestep.cli.console import printable
 from forestep.document import Document, Entity, Forecast, Step
 from forestep.text.measures import names_a_thing
-from forestep.wording import action_label, action_notes, clock, needs, step_note
+from forestep.wording import action_label, action_notes, clock, needs, problem_in_words, step_note
 
 
 def show(document: Document, *, graph: bool, forecast: bool) -> None:
@@ -32,6 +32,8 @@ def show(document: Document, *, graph: bool, forecast: bool) -> None:
             listed = [part for thing in things for part in ((", ", ""), *thing)][1:]
             notes = "".join(f" · {note}" for note in action_notes(action))
             line(7, (action_label(action) + " ", "bold"), *listed, (notes, "yellow"))
+    for problem in (document.problems or []) if graph else []:
+        line(0, ("Check: ", "bold yellow"), (problem_in_words(problem), ""))
     if forecast and document.forecast:
         first, *rest = _forecast(document.forecast)
         line(0, *first)
@@ -41,6 +43,16 @@ def show(document: Document, *, graph: bool, forecast: bool) -> None:
             line(0, *parts)
     elif not document.steps and document.video:
         line(0, ("No steps were found in this video.", "yellow"))
+
+
+def show_problems(document: Document, where: str) -> None:
+    """One a line, each with its file, as a linter prints them."""
+    if document.problems is None:
+        lines = ["Not checked: it is too long, has steps without words, or has a `problems` field of its own."]
+    else:
+        lines = [problem_in_words(problem) for problem in document.problems] or ["No problems found."]
+    for text in lines:
+        print(printable(f"{where}: {text}"))
 
 
 def _entity(entity: Entity, places: dict[int, str]) -> list[tuple[str, str]]:

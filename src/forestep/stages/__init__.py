@@ -11,4 +11,5 @@ class StageName(StrEnum):
     parse = "parse"
     resolve = "resolve"
     ground = "ground"
+    check = "check"
     forecast = "forecast"

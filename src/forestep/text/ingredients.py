@@ -9,7 +9,7 @@ from forestep.text.words import content_stems
 # Phrases that end on these name something made from the ingredient, or part of a dish, and not the ingredient.
 _MADE = {"mixtur", "mix", "side"}
 # Names that end on these are not the thing that they are made from: "the chicken" is not the chicken stock.
-_DERIVED = set(content_stems("stock broth oil juice powder sauce vinegar paste flour milk butter syrup"))
+DERIVED = set(content_stems("stock broth oil juice powder sauce vinegar paste flour milk butter syrup"))
 
 
 def ingredient_name(line: str) -> str:
@@ -17,7 +17,7 @@ def ingredient_name(line: str) -> str:
     name = re.sub(r"\([^)]*\)", " ", without_quantity(line))
     parts = [part.strip() for part in re.split(r",|;| - | for | plus | to taste", name) if part.strip()]
     # "boneless, skinless chicken" has not reached its noun at the first comma.
-    named = next((part for part in parts if not re.fullmatch(r"\w+less", part)), line)
+    named = next((part for part in parts if not re.fullmatch(r"\w+less|bone-in|skin-on", part)), line)
     return " ".join(named.split())
 
 
@@ -35,7 +35,7 @@ class IngredientIndex:
         for index, name in enumerate(self._names):
             # "garlic cloves" is garlic, but "garlic powder" only if the list has nothing nearer.
             part_of = bool(name) and wanted.issuperset(name) and stems[-1] not in _MADE
-            if (stems[-1] not in name and not part_of) or (name[-1] in _DERIVED and name[-1] not in wanted):
+            if (stems[-1] not in name and not part_of) or (name[-1] in DERIVED and name[-1] not in wanted):
                 continue
             shared = len(wanted & set(name))
             fit = shared + 0.5 * (name[-1] == stems[-1]) + shared / len(name) / 4
