@@ -96,3 +96,19 @@ def test_a_video_encoder_learns_to_stand_in_for_the_text():
     with torch.no_grad():
         vectors = model.predictions(model.opening([[], []]), model.watch(videos)[:, None], torch.ones(2, 1, dtype=bool))
         assert [model.describe(vector)[0] for vector in vectors[:, -1]] == ["Fry eggs", "Fry rice"]
+
+
+@pytest.mark.parametrize("joint", [False, True])
+def test_training_under_autocast_takes_the_float16_that_cudnn_gives(joint):
+    model = network(frame_width=3, joint=joint)
+    for encoder in (model.sentence_encoder, model.video_encoder):
+        for lstm in (encoder.onward, encoder.backward):
+            lstm.register_forward_hook(lambda _, given, made: (made[0].half(), made[1]))
+    batch = [Example(["eggs"], [[BOIL, EGGS], [FRY]], [torch.ones(2, 3), None])]
+    exact = recipe_loss(model, batch).item()
+    # oneDNN has a bfloat16 LSTM on few CPUs.
+    with torch.backends.mkldnn.flags(enabled=False), torch.autocast("cpu", torch.bfloat16):
+        loss = recipe_loss(model, batch)
+    loss.backward()
+    assert loss.item() == pytest.approx(exact, rel=0.02)
+    assert model.video_encoder.onward.weight_ih_l0.grad.any()

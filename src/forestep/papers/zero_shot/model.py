@@ -62,7 +62,8 @@ class PooledEncoder(nn.Module):
         """[rows, time, width], padded at the end, to [rows, 2 * hidden]."""
         remaining = lengths[:, None, None] - 1 - torch.arange(inputs.shape[1], device=inputs.device)[:, None]
         flipped = inputs.gather(1, remaining.clamp(min=0).expand_as(inputs))
-        states = torch.cat([self.onward(inputs)[0], self.backward(flipped)[0]], -1)
+        # Under autocast, cuDNN answers in float16 even where bfloat16 was asked for, and the two cannot be mixed.
+        states = torch.cat([self.onward(inputs)[0].float(), self.backward(flipped)[0].float()], -1)
         return states.masked_fill(remaining < 0, -torch.inf).amax(1)
 
 
