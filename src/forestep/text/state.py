@@ -5,6 +5,7 @@ from functools import cached_property
 
 from forestep.document import Action, Entity
 from forestep.text.measures import without_quantity
+from forestep.text.pronouns import plain_pronoun
 from forestep.text.words import PRONOUNS, content_stems, stem
 
 _MOST_REMEMBERED = 40
@@ -33,7 +34,8 @@ class Mention:
 
     @classmethod
     def of(cls, entity: Entity) -> "Mention":
-        return cls(entity.text.lower().strip(), entity.role, entity.kind, (entity.preposition or "").lower() or None)
+        text = plain_pronoun(entity.text.lower().strip())
+        return cls(text, entity.role, entity.kind, (entity.preposition or "").lower() or None)
 
     @cached_property
     def words(self) -> frozenset[str]:

@@ -10,9 +10,12 @@ from forestep.backbones import hub
 from forestep.backbones.text import TextEncoder
 from forestep.checkpoints import Checkpoint
 from forestep.document import Action, Entity, Span
+from forestep.progress import pulse
 from forestep.stages.parse.tagger import LABELS, LONGEST_ENTITY, Tagger, TaggerSettings
+from forestep.text.pronouns import in_plain_words
 from forestep.text.words import Word, passages, preposition_before
 
+_READING_VERSION = 2
 _WORDS_A_BATCH = 600
 _NEVER_AT_AN_EDGE = {",", ";", ":", ".", "!", "?", "(", "-", "and", "or", "&"}
 
@@ -20,7 +23,7 @@ _NEVER_AT_AN_EDGE = {",", ";", ":", ".", "!", "?", "(", "-", "and", "or", "&"}
 class Parser:
     def __init__(self, checkpoint: Checkpoint, encoder: TextEncoder) -> None:
         self._checkpoint, self.encoder = checkpoint, encoder
-        self.name = hub.stamped(checkpoint.name, encoder.name)
+        self.name = hub.stamped(f"{checkpoint.name}.{_READING_VERSION}", encoder.name)
 
     @cached_property
     def _tagger(self) -> Tagger:
@@ -35,10 +38,12 @@ class Parser:
         sentences.sort(key=lambda sentence: -len(sentence[1]))
         found: list[list[Action]] = [[] for _ in texts]
         while sentences:
+            pulse()
             longest = len(sentences[0][1])
             size = min(_WORDS_A_BATCH // longest, sum(len(words) * 1.6 >= longest for _, words in sentences[:99]))
             batch, sentences = sentences[:size], sentences[size:]
-            read, lengths = self._tagger.read([[word.text for word in words] for _, words in batch], [0] * size)
+            plain = [in_plain_words([word.text for word in words]) for _, words in batch]
+            read, lengths = self._tagger.read(plain, [0] * size)
             is_verb = self._tagger.verbs(read) > 0
             for row, (index, words) in enumerate(batch):
                 known = {start for start, _ in verbs[index]} if verbs else set()

@@ -11,12 +11,15 @@ from forestep.backbones import hub
 from forestep.backbones.text import TextEncoder
 from forestep.checkpoints import Checkpoint
 from forestep.document import Document, Entity, Reference
+from forestep.progress import pulse
 from forestep.provenance import is_given
 from forestep.stages.resolve.evidence import Procedure
+from forestep.stages.resolve.gathering import gather
 from forestep.stages.resolve.linker import Linker, LinkerSettings
 from forestep.text.state import MADE_THINGS, Mention, Node, Result, after
 from forestep.text.words import content_stems
 
+_SEARCH_VERSION = 2
 BEAM = 4
 # A graph this far behind the best, in log-probability, is given up.
 _HOPELESS = 3.0
@@ -53,7 +56,7 @@ class DefaultResolver:
 
     def __init__(self, checkpoint: Checkpoint, encoder: TextEncoder) -> None:
         self._checkpoint, self._encoder = checkpoint, encoder
-        self.name = hub.stamped(checkpoint.name, encoder.name)
+        self.name = hub.stamped(f"{checkpoint.name}.{_SEARCH_VERSION}", encoder.name)
 
     @cached_property
     def _linker(self) -> Linker:
@@ -69,6 +72,7 @@ class DefaultResolver:
         beam, used = [_Graph()], set[int | None]()
         for action, node in zip(actions, procedure.nodes, strict=True):
             for index, entity in enumerate(action.entities or []):
+                pulse()
                 if is_given(entity, "reference"):
                     fixed = _Choice([position_of[origin] for origin in entity.origins], 1)
                     beam = [replace(graph, current=(*graph.current, fixed)) for graph in beam]
@@ -86,6 +90,7 @@ class DefaultResolver:
             references.append(Reference(action=ids[0] if ids else None, score=round(choice.chance, 3)))
             if len(ids) > 1:
                 references[-1].all = sorted(ids)
+        gather(document, references)
         return references
 
     def _extend(self, beam: list[_Graph], procedure: Procedure, index: int, is_listed: bool) -> list[_Graph]:
