@@ -20,6 +20,7 @@ from torch import Tensor
 
 from forestep.errors import OutputError
 from forestep.files import write_atomically
+from forestep.progress import pulse
 from forestep.storage import prune
 
 Features = dict[str, Tensor]
@@ -53,6 +54,7 @@ class FeatureCache:
             for at, features in zip(missing, compute(missing), strict=True):
                 found[at] = {name: value.cpu().contiguous() for name, value in features.items()}
                 self._write(paths[at], found[at])
+                pulse()
         return [found[at] for at in range(len(contents))]
 
     def _path(self, model: str, content: bytes) -> Path | None:

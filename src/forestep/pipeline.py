@@ -6,7 +6,7 @@ from contextlib import closing
 from forestep.document import Document
 from forestep.horizon import Horizon
 from forestep.models import Models
-from forestep.progress import Progress, silent
+from forestep.progress import Progress, pulse, pulsing, silent
 from forestep.stages import StageName
 from forestep.stages.align.stage import Align
 from forestep.stages.base import Context, Stage
@@ -42,9 +42,13 @@ def run(
 ) -> None:
     """Fill `document` in place."""
     document._forget_rewritten_guesses()
-    with closing(Context(document, stages, progress, horizon or Horizon(), each_step)) as context:
+    with (
+        pulsing(progress) as report,
+        closing(Context(document, stages, report, horizon or Horizon(), each_step)) as context,
+    ):
         if StageName.ground in stages and (video := context.video()):
             video.check_times(document.steps)  # before the slow work
         for name, build in STAGES:
             if name in stages:
+                pulse()
                 build(models).run(document, context)

@@ -12,6 +12,7 @@ from forestep.backbones import hub
 from forestep.backbones.inference.bert import Bert, is_plain_bert
 from forestep.backbones.inference.weights import Weights
 from forestep.config import TEXT_ENCODER
+from forestep.progress import pulse
 
 MAX_PIECES_A_WORD = 5
 
@@ -87,14 +88,17 @@ class TextEncoder:
         """Unit vectors, [len(texts), width], on the CPU."""
         if len(self._known) > 50_000:
             self._known.clear()
-        missing = sorted(set(texts) - set(self._known), key=lambda text: (len(text), text))
+        found = {text: self._known[text] for text in texts if text in self._known}
+        missing = sorted(set(texts) - set(found), key=lambda text: (len(text), text))
         for start in range(0, len(missing), 48):
+            pulse()
             batch = missing[start : start + 48]
             ids, mask, _ = self.pieces([text.split()[:48] or ["it"] for text in batch])
             hidden = self.model(ids, mask)
             vectors = functional.normalize((hidden * mask[..., None]).sum(1), dim=-1).cpu()
-            self._known.update(zip(batch, vectors, strict=True))
-        return torch.stack([self._known[text] for text in texts]) if texts else torch.zeros(0, self.width)
+            found.update(zip(batch, vectors, strict=True))
+        self._known.update(found)
+        return torch.stack([found[text] for text in texts]) if texts else torch.zeros(0, self.width)
 
 
 class Adapted(nn.Module):

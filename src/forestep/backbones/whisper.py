@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from forestep.backbones import hub
 from forestep.errors import ModelError, one_line, warn
+from forestep.progress import aside
 from forestep.provenance import fingerprint
 from forestep.readers.audio import RATE
 
@@ -56,7 +57,8 @@ class Whisper:
         from ctranslate2 import StorageView
 
         spectrogram = self._spectrogram(np.pad(samples, (0, 30 * RATE - len(samples))))
-        return model.encode(StorageView.from_array(np.ascontiguousarray(spectrogram[None, :, :3000])))
+        frames = np.ascontiguousarray(spectrogram[None, :, :3000])
+        return aside(lambda: model.encode(StorageView.from_array(frames)))
 
     def hear(self, samples: NDArray[np.float32], hints: Sequence[str], before: str) -> Heard:
         """`hints` are words that may be said, the likeliest first. `before` is what was said last."""
@@ -97,7 +99,7 @@ class Whisper:
         # CTranslate2 writes at most half of `max_length`.
         longest = min(2 * max(len(start), 16 + round(_TOKENS_A_SECOND * seconds)), _MOST_TOKENS)
         options = {"beam_size": 1, "max_length": longest, "return_scores": True, "return_no_speech_prob": True}
-        return self._model.generate(encoded, [start], **options)[0]
+        return aside(lambda: self._model.generate(encoded, [start], **options))[0]
 
     def _words(
         self, encoded: Any, opening: list[int], tokens: list[int], seconds: float

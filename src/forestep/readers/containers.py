@@ -13,6 +13,7 @@ from av.stream import Disposition, Stream
 
 from forestep.errors import InputError, one_line
 from forestep.files import require_file
+from forestep.progress import pulse
 from forestep.readers.joins import FORMATS, Joins, find_joins
 from forestep.readers.languages import english_rank
 
@@ -44,7 +45,9 @@ def _demuxed(container: InputContainer, streams: Sequence[Stream]) -> Iterator[A
     patience = SECONDS_TO_WAIT
     while True:
         try:
-            for packet in container.demux(*streams):
+            for count, packet in enumerate(container.demux(*streams), 1):
+                if count % 50 == 0:
+                    pulse()
                 yield packet
                 patience = SECONDS_TO_WAIT
             return

@@ -65,8 +65,7 @@ class Services:
     def forecast(self, question: Question) -> Document:
         document = question.document()
         request = self.request.for_next(Horizon(question.ahead))
-        with self.turns.for_a_request():
-            return request.fulfil(document)
+        return self.turns.run(lambda: request.fulfil(document))
 
     def start_following(self, recipe: Typed) -> str:
         document, request = recipe.document(), self.request

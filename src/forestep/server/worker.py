@@ -3,11 +3,12 @@
 import logging
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from forestep.errors import ForestepError, ForestepWarning, OutputError, one_line
 from forestep.request import Request
@@ -15,6 +16,7 @@ from forestep.server.store import Activity, Busy, Job, Store
 
 # Each waits in one of the web server's threads, and some must be left to say how the jobs are going.
 _MOST_WAITING = 24
+_Answer = TypeVar("_Answer")
 _heard: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 
 
@@ -50,6 +52,8 @@ class Turns:
     def __init__(self) -> None:
         self._gate, self._models = threading.Lock(), threading.Lock()
         self._places = threading.BoundedSemaphore(_MOST_WAITING)
+        # Each thread that has run a model keeps some 30 MB, in its own heap, so all requests share one.
+        self._requests = ThreadPoolExecutor(1, "requests")
 
     def __enter__(self) -> None:
         with self._gate:
@@ -61,6 +65,11 @@ class Turns:
     def give_way(self) -> None:
         self.__exit__()
         self.__enter__()
+
+    def run(self, work: Callable[[], _Answer]) -> _Answer:
+        """A request's work with the models, in its turn."""
+        with self.for_a_request():
+            return self._requests.submit(copy_context().run, work).result()
 
     @contextmanager
     def for_a_request(self) -> Iterator[None]:

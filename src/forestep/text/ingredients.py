@@ -14,7 +14,7 @@ DERIVED = set(content_stems("stock broth oil juice powder sauce vinegar paste fl
 
 def ingredient_name(line: str) -> str:
     """ "2 cups flour (sifted), plus more" gives "flour"."""
-    name = re.sub(r"\([^)]*\)", " ", without_quantity(line))
+    name = re.sub(r"\([^()]*\)", " ", without_quantity(line))
     parts = [part.strip() for part in re.split(r",|;| - | for | plus | to taste", name) if part.strip()]
     # "boneless, skinless chicken" has not reached its noun at the first comma.
     named = next((part for part in parts if not re.fullmatch(r"\w+less|bone-in|skin-on", part)), line)
@@ -25,6 +25,10 @@ class IngredientIndex:
     def __init__(self, lines: Sequence[str]) -> None:
         self._names = [content_stems(ingredient_name(line)) for line in lines]
         self._amounts = [line.removesuffix(without_quantity(line)).strip().lower() for line in lines]
+        self._lines_with: dict[str, list[int]] = {}
+        for index, name in enumerate(self._names):
+            for root in set(name):
+                self._lines_with.setdefault(root, []).append(index)
 
     def find(self, phrase: str) -> int | None:
         """The line that shares the most words with the phrase, provided that it has the phrase's last."""
@@ -32,7 +36,8 @@ class IngredientIndex:
         if not stems:
             return None
         wanted, best, best_fit = set(stems), None, (0.0, False)
-        for index, name in enumerate(self._names):
+        for index in sorted({index for root in wanted for index in self._lines_with.get(root, [])}):
+            name = self._names[index]
             # "garlic cloves" is garlic, but "garlic powder" only if the list has nothing nearer.
             part_of = bool(name) and wanted.issuperset(name) and stems[-1] not in _MADE
             if (stems[-1] not in name and not part_of) or (name[-1] in DERIVED and name[-1] not in wanted):

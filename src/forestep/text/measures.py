@@ -38,6 +38,7 @@ _DEGREES = re.compile(
     r"(?:(?P<sign>[°º˚]|degrees?\b|deg\b\.?) ?)?(?P<scale>fahrenheit|celsius|centigrade|[fc℉℃])?(?![\w°º˚])",
     re.IGNORECASE,
 )
+_AT = re.compile(r"\b(?:at|to) $", re.IGNORECASE)
 _BARE_END = re.compile(r" ?(?:$|[.,;](?!\d)|(?:for|until|and)\b)")  # "at 350 for an hour", but not "at 300 rpm"
 _LEVEL = r"(?:very )?(?:medium|moderate|med|low|high|gentle)"
 _SETTING = re.compile(
@@ -95,9 +96,8 @@ def find_duration(text: str) -> tuple[float, float] | None:
     end, larger = 0, 0
     text = re.sub(r"(?<=\dh)([0-5]\d)(?:m(?:in)?)?\b", r" \1 min", text)  # "1h30"
     for match in _DURATION.finditer(text):
-        if (
-            _NOT_A_LENGTH.search(text, 0, match.start())
-            or match[0].lower() == "a second" != text[match.start() :].lower()
+        if _NOT_A_LENGTH.search(text, max(0, match.start() - 20), match.start()) or (
+            match[0].lower() == "a second" and match.end() < len(text)
         ):
             continue
         unit = _SECONDS.get(match["unit"][:2].lower()) or _SECONDS[match["unit"][0].lower()]
@@ -124,8 +124,8 @@ def find_temperature(text: str) -> Temperature | None:
     for match in _DEGREES.finditer(text):
         value = float(match["value"].replace("−", "-"))
         scale = unicodedata.normalize("NFKC", match["scale"] or "").lstrip("°")[:1].lower()
-        after_at = re.search(r"\b(?:at|to) $", text[: match.start()], re.IGNORECASE)
-        is_angle = re.match(r" ?angle", text[match.end() :]) or not after_at
+        after_at = _AT.search(text, max(0, match.start() - 3), match.start())
+        is_angle = text.startswith(("angle", " angle"), match.end()) or not after_at
         is_oven = after_at and 275 <= value <= 550 and _BARE_END.match(text, match.start() + len(match[0].rstrip()))
         if (scale and (match["sign"] or after_at or value > 20)) or (match["sign"] and not is_angle) or is_oven:
             written = match[0].strip()

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from forestep.progress import pulse
+
 Floats = NDArray[np.float64]
 # A scene has at most this many keyframes. A step may go on through any number of scenes.
 LONGEST_SCENE = 60
@@ -50,6 +52,7 @@ class Trellis:
 
     def add(self, evidence: Floats, picture: Floats) -> None:
         """One more keyframe: how well it fits each state, and its unit vector."""
+        pulse()
         self._evidence.appendleft(evidence)
         self._pictures.appendleft(picture)
         counts = np.arange(1, len(self._evidence) + 1)[:, None]

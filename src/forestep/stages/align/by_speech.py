@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from forestep.backbones.text import TextEncoder
+from forestep.progress import pulse
 from forestep.stages.steps.instructions import Instruction
 from forestep.text.words import content_stems, sentences
 from forestep.vision.trellis import Floats
@@ -39,6 +40,7 @@ def _likeness(texts: Sequence[str], heard: Sequence[Instruction], encoder: TextE
     stems = [set(content_stems(instruction.text)) for instruction in heard]
     columns = []
     for text in texts:
+        pulse()
         meaning = (spoken @ encoder.phrases(sentences(text) or [text]).T).amax(1).double().numpy()
         written = set(content_stems(text))
         shared = [len(own & written) / max(1, min(len(own), len(written))) for own in stems]

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from forestep.progress import pulse
 from forestep.stages.forecast.model import Context, LanguageModel
 from forestep.stages.forecast.prompt import END, Tokens
 
@@ -16,6 +17,7 @@ def sample(
 
     A token `faintest` times as likely as the best is never drawn: the tail is where words get made up.
     """
+    pulse()
     chance = torch.Generator().manual_seed(0)
     drawn: list[Tokens] = [[] for _ in range(count)]
     # Samples that have said the same so far share one row of the network's input.

@@ -1,9 +1,12 @@
 """What an assistant needs beside the graph: negation, conditions, timers, heat, amounts and ingredient lines."""
 
 import re
+from bisect import bisect_right
+from collections import defaultdict
 from typing import Any
 
-from forestep.document import Action, Document, Entity, Step
+from forestep.document import Action, Document, Entity, Span, Step
+from forestep.progress import pulse
 from forestep.provenance import Stamped, fingerprint, refill
 from forestep.text.ingredients import IngredientIndex
 from forestep.text.measures import find_duration, find_quantity, find_temperature, names_a_thing
@@ -17,12 +20,12 @@ _NEGATION = re.compile(
     r"(?: (?:to|\w+ly|ever|over|try|attempt|want|need|have|let|allow)\b(?: (?:the )?\w+(?: \w+)?)??)*[ -]$",
     re.IGNORECASE,
 )
-_FALSE_NEGATION = re.compile(r"\b(?:forget|hesitate|afraid|if|when|until|unless|why|still)\b[^,;]*$", re.IGNORECASE)
+_FALSE_NEGATION = re.compile(r"\b(?:forget|hesitate|afraid|if|when|until|unless|why|still)\b", re.IGNORECASE)
 _CLAUSE = r"(?:[^,;.!?()]|\.(?=\d))*"
 _CONDITION = re.compile(rf"\b(?:if|unless|when|as soon as|once(?! (?:more|again|or twice)\b)) {_CLAUSE}", re.IGNORECASE)
 _UNTIL = re.compile(rf"\b(?:until|till|til) {_CLAUSE}", re.IGNORECASE)
 _MEANWHILE = re.compile(r"\b(?:meanwhile|in the mean ?time|at the same time)\b|^while\b", re.IGNORECASE)
-_LEAD_OUT = re.compile(r"(?:\s+(?:and|then|or|but|just|now|do|not|don['’]t|\w+ly(?=\s*$)))+\s*$", re.IGNORECASE)
+_LEAD_OUT = frozenset("and then or but just now do not don't don’t".split())
 _TURNING = {"rotate", "tilt", "bend", "angle", "twist", "pivot", "swing"}
 
 
@@ -30,6 +33,7 @@ def add_details(document: Document) -> None:
     """These are cheap, so every one that a person did not give is worked out again."""
     index = IngredientIndex(document.ingredients or [])
     for step in document.steps:
+        pulse()
         for action, values in zip(step.actions or [], _describe_actions(step), strict=True):
             for field in ("negated", "condition", "meanwhile", "duration", "temperature", "until"):
                 _note(action, field, values.get(field), step.text)
@@ -56,9 +60,12 @@ def _note(record: Stamped, field: str, value: Any, text: str | None) -> None:
 def _describe_actions(step: Step) -> list[dict[str, Any]]:
     text, spans = step.text or "", verb_spans(step)
     described: list[dict[str, Any]] = [{} for _ in spans]
-    for words in split_sentences(text):
-        start, end = words[0].start, words[-1].end
-        inside = [(index, span) for index, span in enumerate(spans) if span and start <= span[0] < end]
+    sentences, verbs = split_sentences(text), defaultdict[int, list[tuple[int, Span]]](list)
+    for index, span in enumerate(spans):
+        if span:
+            verbs[bisect_right(sentences, span[0], key=lambda words: words[-1].end)].append((index, span))
+    for number, words in enumerate(sentences):
+        start, end, inside = words[0].start, words[-1].end, verbs[number]
         opening = text[start : inside[0][1][0]] if inside else ""
         shared_condition = _clause(_CONDITION, opening)
         previous: dict[str, Any] = {}
@@ -83,7 +90,7 @@ def _describe(action: Action, lead: str, tail: str, *, is_first: bool) -> dict[s
     outside_clauses = _CONDITION.sub("", tail)
     until = _clause(_UNTIL, tail)
     return {
-        "negated": (bool(_NEGATION.search(lead[-60:])) and not _FALSE_NEGATION.search(lead)) or None,
+        "negated": _is_negated(lead) or None,
         "condition": _clause(_CONDITION, tail),
         "meanwhile": bool(_MEANWHILE.search(opening)) or None,
         "duration": find_duration(outside_clauses) or find_duration(_CONDITION.sub("", opening)),
@@ -95,6 +102,10 @@ def _describe(action: Action, lead: str, tail: str, *, is_first: bool) -> dict[s
     }
 
 
+def _is_negated(lead: str) -> bool:
+    return bool(_NEGATION.search(lead[-60:])) and not _FALSE_NEGATION.search(re.split("[,;]", lead)[-1])
+
+
 def _introduces_next(between: str) -> bool:
     """Whether a condition between two verbs belongs to the second: "stir, and if it sticks, add water"."""
     return bool(re.search(r"(?:;|\b(?:and|but|then),?) (?:if|unless|when|once|as soon as)\b", between, re.IGNORECASE))
@@ -104,6 +115,11 @@ def _clause(pattern: re.Pattern[str], text: str) -> str | None:
     match = pattern.search(text)
     clause = match[0] if match else ""
     if match and match.end() == len(text) and text.endswith(" "):  # it ran on to the next verb: "... and gently "
-        clause = _LEAD_OUT.sub("", clause)
+        words = list(re.finditer(r"\S+", clause))
+        if len(words) > 1 and re.fullmatch(r"\w+ly", words[-1][0], re.IGNORECASE):
+            words.pop()
+        while len(words) > 1 and words[-1][0].lower() in _LEAD_OUT:
+            words.pop()
+        clause = clause[: words[-1].end()]
     clause = clause.strip()
     return clause[0].lower() + clause[1:] if " " in clause else None

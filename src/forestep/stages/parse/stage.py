@@ -6,6 +6,7 @@ from itertools import count
 
 from forestep.document import Document, Step
 from forestep.errors import ForestepWarning
+from forestep.progress import pulse
 from forestep.provenance import clear, fill, fingerprint, is_given, is_inferred, needs_work
 from forestep.stages.base import Context
 from forestep.stages.parse.details import add_details
@@ -32,6 +33,7 @@ def parse_document(document: Document, parser: Parser) -> None:
         unused_ids = count(max((action.id for action in document.actions), default=-1) + 1)
         cited = {origin for e in document.entities if is_given(e, "reference") for origin in e.origins}
         for step, actions in zip(stale, parser.parse([step.text or "" for step in stale]), strict=True):
+            pulse()
             fill(step, "actions", revise(step.actions or [], actions, unused_ids, cited), name, fingerprint(step.text))
     for number, step in enumerate(document.steps, 1):
         if not is_given(step, "actions"):

@@ -1,6 +1,7 @@
 """The evidence that an entity comes from an earlier action, as numbers for the resolver's network."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -64,8 +65,9 @@ class Procedure:
 
     def candidates(self, position: int, mention: Mention) -> list[int]:
         start = max(0, position - WINDOW)
-        older = {earlier for earlier in self._with_stem.get(mention.head, []) if earlier < start}
-        chosen = [*sorted(older)[-WINDOW:], *range(start, position)]
+        naming = self._with_stem.get(mention.head, [])
+        older = bisect_left(naming, start)
+        chosen = [*naming[max(0, older - WINDOW) : older], *range(start, position)]
         return [earlier for earlier in chosen if not self.nodes[earlier].negated]
 
     def evidence(self, results: tuple[Result, ...], index: int, taken: Sequence[Sequence[int]]) -> Evidence:

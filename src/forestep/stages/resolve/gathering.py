@@ -15,7 +15,7 @@ def gather(document: Document, references: list[Reference]) -> None:
     """
     taken = {origin for reference in references for origin in _origins(reference)}
     own, loose, prepared = iter(references), list[int](), list[int]()
-    for step, action in ((step, action) for step in document.steps for action in step.actions or []):
+    for step, action in [(s, a) for s in document.steps for a in s.actions or []]:
         has_contents = False
         for entity, reference in zip(action.entities or [], own, strict=False):
             is_plural = entity.text.lower() in ("these", "those")

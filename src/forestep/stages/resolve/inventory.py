@@ -1,6 +1,7 @@
 """The state after each step, as the document holds it: what there is, what it is made of, and what is unused."""
 
 from forestep.document import Action, Document, State, Thing
+from forestep.progress import pulse
 from forestep.provenance import fingerprint, refill
 from forestep.text.ingredients import ingredient_name
 from forestep.text.state import MADE_THINGS, MIXTURES, Node, Result, after
@@ -22,6 +23,7 @@ def add_states(document: Document) -> None:
     position_of: dict[int, int] = {}
     things: dict[int, Thing] = {}  # by position
     for number, step in enumerate(document.steps):
+        pulse()
         for action in step.actions or []:
             node = Node.of(action, number)
             origins = [[position_of[origin] for origin in entity.origins] for entity in action.entities or []]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from forestep.document import Document, Entity, Step
 from forestep.errors import warn
+from forestep.progress import pulse
 from forestep.provenance import is_given, refill
 from forestep.text.schedule import CUTTING
 from forestep.text.state import Mention
@@ -87,17 +88,20 @@ def add_order(document: Document) -> None:
     _link_heat(works)
     needs = _with_additions_freed(works)
     barrier: set[int] = set()
+    ends: set[int] = set()  # the steps that none has waited for yet
     taken = set[int]().union(*needs)
     earlier: list[int] = []  # for each step, a bit for every one that must come before it
     for at, (work, basis) in enumerate(zip(works, document._order_bases(), strict=True)):
+        pulse()
         step, is_unknown = work.step, not work.step.actions or document.shows_cooking is False
-        wanted = set(range(at)) if work.verbs & _NEEDS_ALL or is_unknown else needs[at] | barrier
-        if work.is_meanwhile:
-            wanted -= {at - 1} - needs[at]
+        wanted = set(ends) if work.verbs & _NEEDS_ALL or is_unknown else needs[at] | barrier
+        if work.is_meanwhile and at - 1 in wanted - needs[at] and not is_unknown:
+            wanted = wanted - {at - 1} | set(waits_of(works[at - 1].step, at - 1))
         refill(step, "after", _fewest(wanted, earlier), NAME, basis)
         if is_given(step, "after") and step.after and not has_usable_after(step, at):
             warn(f'step {at + 1}: "after" must list earlier steps, from 0; the step will wait for the one before it')
         earlier.append(0)
+        ends = ends.difference(waits_of(step, at)) | {at}
         for before in waits_of(step, at):
             earlier[at] |= earlier[before] | 1 << before
         # Nothing is known to need this step, so anything may: "Turn off the power."

@@ -27,9 +27,11 @@ class Resolve:
     resolver: Resolver
 
     def run(self, document: Document, context: Context) -> None:
+        context.progress("Linking the steps", 0, 1)
         self.link(document, context)
         add_states(document)
         add_order(document)
+        context.progress("Linking the steps", 1, 1)
 
     def link(self, document: Document, context: Context) -> None:
         entities, name = document.entities, self.resolver.name
