@@ -44,3 +44,12 @@ def settled(client, job):
 def result(client, job):
     assert (found := settled(client, job))["state"] == "done", found
     return client.get(f"/api/jobs/{job}/document").json()
+
+
+def analyse(page, *paths):
+    """Uploads from the first page, and gives the job once it shows a step."""
+    page.goto("/")
+    page.set_input_files("#files", paths)
+    page.get_by_role("button", name="Analyse").click()
+    page.locator("#result .step").first.wait_for()
+    return page.url.rpartition("/")[2]

@@ -118,6 +118,8 @@ class Entity(Stamped):
 
 
 class Action(Stamped):
+    _added_later = ("not_entities",)
+
     id: int = Field(default_factory=lambda: -1)  # a factory keeps this placeholder out of the schema
     """Unique in the document. It defaults to the action's position there, from 0."""
     verb: str
@@ -142,6 +144,8 @@ class Action(Stamped):
     ) = None
     until: str | None = None
     entities: list[Entity] | None = None
+    not_entities: list[str] | None = None
+    """The words of entities that a person removed. A new parse leaves them out."""
 
     def _essence(self, field: str) -> Any:
         if field == "entities" and self.entities is not None:
@@ -221,6 +225,7 @@ class Step(Stamped):
         records: list[Stamped] = [self, *(self.actions or []), *self.entities]
         is_confirmed = any(is_given(entity, field) for entity in self.entities for field in ("reference", "grounding"))
         has_additions = bool(self.images) or is_given(self, "after") or any(record.model_extra for record in records)
+        is_confirmed |= any(action.not_entities for action in self.actions or [])
         return is_confirmed or has_additions or any(is_given(r, field) for r in records for field in r.inferred)
 
     def _essence(self, field: str) -> Any:

@@ -2,39 +2,13 @@
 
 import pytest
 from playwright.sync_api import expect
-from servers import client_of, result, running
+from servers import analyse, client_of, result
 from videos import STEADY, write_video
 
 from forestep.cli.commands import DEMO
 
 CUES = [(0, 5, "Chop the cucumber."), (5, 8, "Put the corn in a bowl."), (8, 10, "Stir it.")]
 HOSTILE = "Stir <script>window.hit=1</script><img src=x onerror=window.hit=1>."
-expect.set_options(timeout=120_000)
-
-
-@pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    with running(tmp_path_factory.mktemp("app") / "data") as (_, address):
-        yield address
-
-
-@pytest.fixture
-def page(browser, address):
-    """It may ask nothing of any other site, and throw no error."""
-    page, asked, errors = browser.new_page(base_url=address, viewport={"width": 1400, "height": 900}), [], []
-    page.on("request", lambda request: asked.append(request.url))
-    page.on("pageerror", lambda error: errors.append(error))
-    yield page
-    page.close()
-    assert ([url for url in asked if not url.startswith((address, "data:"))], errors) == ([], [])
-
-
-def analyse(page, *paths):
-    page.goto("/")
-    page.set_input_files("#files", paths)
-    page.get_by_role("button", name="Analyse").click()
-    expect(page.locator("#result .step").first).to_be_visible()
-    return page.url.rpartition("/")[2]
 
 
 @pytest.fixture
@@ -84,9 +58,11 @@ def test_a_reference_is_corrected_by_keyboard_and_a_box_by_dragging(page, job, a
 
 
 def test_a_video_that_the_browser_cannot_play_shows_stills_and_a_script_stays_text(page, tmp_path):
+    page.route("**/playable", lambda route: route.fulfill(status=503, json={"error": "the disk is full"}))
     (tmp_path / "a.srt").write_text(f"1\n00:00:01,000 --> 00:00:01,000\n{HOSTILE}\n")
     analyse(page, write_video(tmp_path / "<b>a.avi", STEADY[:50], codec="mpeg4"), tmp_path / "a.srt")
     expect(page.locator("#still")).to_have_js_property("naturalWidth", 96)
+    expect(page.locator("#unplayable")).to_contain_text("the disk is full")
     assert page.text_content("#now .sentence") == page.text_content("#step-1 .sentence") == HOSTILE
     assert page.locator("#result script, #result img, h1 b").count() == 0
 

@@ -36,13 +36,22 @@ def write_video(document: Document, path: str | os.PathLike[str], *, progress: P
     """H.264 and AAC, at up to 1280 pixels a side."""
     if document.video is None:
         raise InputError("there is no video to draw on")
-    if Path(path).resolve() == Path(document.video.path).resolve():
+    _write(document, Path(document.video.path), Path(path), progress)
+
+
+def write_plain_video(source: Path, path: Path, *, progress: Progress = silent) -> None:
+    """The same with nothing drawn, for a player that cannot decode the source."""
+    _write(Document(steps=[]), source, path, progress)
+
+
+def _write(document: Document, source: Path, path: Path, progress: Progress) -> None:
+    if path.resolve() == source.resolve():
         raise OutputError(f"{path}: this is the video itself; choose another name")
-    with VideoReader(Path(document.video.path)) as video:
+    with VideoReader(source) as video:
         if not video.has_picture:
             raise InputError("there is no picture to draw on")
         try:
-            with replacing(Path(path)) as file, av.open(file, "w", format="mp4") as output:
+            with replacing(path) as file, av.open(file, "w", format="mp4") as output:
                 _encode(video, _Painter(document, video), output, progress)
         except av.FFmpegError as error:
             raise OutputError(f"{path}: cannot be written: {one_line(error)}") from error
@@ -101,6 +110,8 @@ class _Painter:
         self._layer: tuple[object, Image.Image] | None = None
 
     def paint(self, image: Image.Image, time: float) -> Image.Image:
+        if not self._encoded:
+            return image
         begun = [view for view in self._encoded if (view.step.start or 0) <= time]
         view = max(begun[::-1], key=lambda view: view.step.start or 0, default=None)
         forecast = None if not view else self._document.forecast if view is self._encoded[-1] else view.step.forecast

@@ -8,20 +8,20 @@ from pathlib import Path
 from fastapi import FastAPI
 from fastapi import Request as HttpRequest
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 import forestep
 from forestep.errors import ForestepError, InputError
 from forestep.request import Request
-from forestep.server import routes, views
+from forestep.server import edit_routes, routes, views
 from forestep.server.guard import Guard, refusal
 from forestep.server.services import Services
-from forestep.server.store import Busy, NoSuchJob, Store
+from forestep.server.store import Busy, NoSuchJob, Outdated, Store
 from forestep.server.worker import Worker, routed_warnings
 
-_STATUSES: dict[type[Exception], int] = {InputError: 400, NoSuchJob: 404, Busy: 429}
+_STATUSES: dict[type[Exception], int] = {InputError: 400, NoSuchJob: 404, Outdated: 409, Busy: 429}
 
 
 def create_app(folder: Path, request: Request, token: str | None = None) -> FastAPI:
@@ -34,15 +34,17 @@ def create_app(folder: Path, request: Request, token: str | None = None) -> Fast
             worker.start()
             yield
             worker.stop()
+        services.copies.close()
         services.store.close()
 
-    def explain(_: HttpRequest, error: Exception) -> JSONResponse:
+    def explain(asked: HttpRequest, error: Exception) -> Response:
         if isinstance(error, RequestValidationError):
             first = error.errors()[0]
             return refusal(422, f"{'.'.join(map(str, first['loc'][1:] or first['loc']))}: {first['msg']}")
+        answer = refusal if asked.url.path.startswith(("/api/", "/pieces/")) else views.problem_page
         if isinstance(error, HTTPException):
-            return refusal(error.status_code, error.detail)
-        return refusal(_STATUSES.get(type(error), 503), services.store.without_paths(str(error)))
+            return answer(error.status_code, error.detail)
+        return answer(_STATUSES.get(type(error), 503), services.store.without_paths(str(error)))
 
     app = FastAPI(title="Forestep", version=forestep.__version__, docs_url=None, redoc_url=None, lifespan=lifespan)
     app.state.services = services
@@ -50,6 +52,7 @@ def create_app(folder: Path, request: Request, token: str | None = None) -> Fast
         app.add_exception_handler(kind, explain)
     app.add_middleware(Guard, token=token, store=services.store)
     app.include_router(routes.router)
+    app.include_router(edit_routes.router)
     app.include_router(views.router)
     for suffix, media in ((".js", "text/javascript"), (".css", "text/css")):  # Windows's registry may say otherwise
         mimetypes.add_type(media, suffix)

@@ -18,10 +18,12 @@ from forestep.outputs.recipe import render_recipe
 from forestep.outputs.report.page import render_report
 from forestep.readers.images import read_image
 from forestep.readers.video import VideoReader
-from forestep.server import corrections
+from forestep.server.editing.corrections import step_of
+from forestep.server.names import as_download
+from forestep.server.playable import Copying
 from forestep.server.services import Question, Shared, Typed
 from forestep.server.store import Job
-from forestep.server.uploads import receive
+from forestep.server.uploads import PASTED, receive
 from forestep.server.worker import own_warnings
 
 
@@ -36,6 +38,7 @@ class Following(BaseModel):
 router = APIRouter(prefix="/api", responses={"4XX": {"model": Problem, "description": "What is wrong, in one line."}})
 Time = Annotated[float, Query(ge=0, allow_inf_nan=False, description="In seconds.")]
 Picture = Annotated[bytes, Body(media_type="image/jpeg")]
+_PLAYABLE = "playable.mp4"
 
 
 @router.post("/jobs", status_code=202)
@@ -46,7 +49,7 @@ def submit(
 ) -> Job:
     """Queue a video, a recipe or both. A full queue answers 429."""
     uploads: list[tuple[str, BinaryIO]] = [(file.filename, file.file) for file in files or [] if file.filename]
-    uploads += [("recipe.txt", io.BytesIO(text.encode()))] if text.strip() else []
+    uploads += [(f"{PASTED}.txt", io.BytesIO(text.encode()))] if text.strip() else []
 
     def prepare(folder: Path) -> tuple[Document, list[str]]:
         with own_warnings() as heard:
@@ -87,36 +90,33 @@ def delete(services: Shared, job: str) -> None:
 
 @router.get("/jobs/{job}/document", response_model=Document)
 def document(services: Shared, job: str) -> Response:
-    """The document as it stands; it is whole once the job is done. Saved beside the uploaded files, it opens them."""
-    return Response(
-        with_paths(services.store.document(job), lambda path: Path(path).name).to_json(), media_type="application/json"
-    )
+    """The document as it stands; it is whole once the job is done. Saved beside the uploaded files, it opens them.
 
-
-@router.patch("/jobs/{job}/steps/{number}", status_code=202)
-def correct_step(services: Shared, job: str, number: int, correction: corrections.StepCorrection) -> Job:
-    """Correct the sentence or the times of a step, counted from 1. What depends on them is worked out again."""
-    return services.store.change(job, lambda found: corrections.correct_step(found, number, correction))
-
-
-@router.delete("/jobs/{job}/steps/{number}", status_code=202)
-def remove_step(services: Shared, job: str, number: int) -> Job:
-    """Remove a step that is not one."""
-    return services.store.change(job, lambda found: corrections.remove_step(found, number))
-
-
-@router.patch("/jobs/{job}/actions/{action}/entities/{index}", status_code=202)
-def correct_entity(
-    services: Shared, job: str, action: int, index: int, correction: corrections.EntityCorrection
-) -> Job:
-    """Correct a reference or a box. `action` is an id, and `index` counts that action's entities from 0."""
-    return services.store.change(job, lambda found: corrections.correct_entity(found, action, index, correction))
+    Its ETag is its revision, for the If-Match of an edit.
+    """
+    own, found = services.store.snapshot(job)
+    headers = {"ETag": f'"{own.revision}"'} | as_download(own.name, ".json", at_once=False)
+    return Response(with_paths(found, lambda path: Path(path).name).to_json(), 200, headers, "application/json")
 
 
 @router.get("/jobs/{job}/film", response_class=FileResponse)
 def video(services: Shared, job: str) -> FileResponse:
     """The video, as it was uploaded."""
     return FileResponse(_video_of(services.store.document(job)))
+
+
+@router.post("/jobs/{job}/playable")
+def make_playable(services: Shared, job: str) -> Copying:
+    """Begin a copy of the video in H.264, for a browser that cannot decode it. Call again to see how far it is."""
+    return services.copies.ask(_video_of(services.store.document(job)), services.store.folder_of(job) / _PLAYABLE)
+
+
+@router.get("/jobs/{job}/playable", response_class=FileResponse)
+def playable(services: Shared, job: str) -> FileResponse:
+    """That copy, once it is ready."""
+    if not (copy := services.store.folder_of(job) / _PLAYABLE).exists():
+        raise InputError("there is no copy yet; POST to this address until it is ready")
+    return FileResponse(copy)
 
 
 @router.get("/jobs/{job}/frame", response_class=Response)
@@ -131,7 +131,7 @@ def frame(services: Shared, job: str, time: Time) -> Response:
 @router.get("/jobs/{job}/steps/{number}/photos/{index}", response_class=Response)
 def photo(services: Shared, job: str, number: int, index: int) -> Response:
     """One of a step's photos, upright, as a JPEG."""
-    photos = corrections.step_of(services.store.document(job), number).images or []
+    photos = step_of(services.store.document(job), number).images or []
     if not 0 <= index < len(photos):
         raise InputError(f"step {number} has {len(photos)} photos, counted from 0")
     return _jpeg(read_image(Path(photos[index])))
@@ -145,10 +145,10 @@ def export(services: Shared, job: str, kind: Literal["report", "recipe", "chapte
         text, media, ending = render_report(found), "text/html", "html"
     elif kind == "recipe":
         text = render_recipe(found, lambda _, jpeg: "data:image/jpeg;base64," + base64.b64encode(jpeg).decode())
-        media, ending = "application/ld+json", "json"
+        media, ending = "application/ld+json", "recipe.json"
     else:
-        text, media, ending = render_chapters(found), "text/vtt", "vtt"
-    return Response(text, media_type=media, headers={"Content-Disposition": f'attachment; filename="{kind}.{ending}"'})
+        text, media, ending = render_chapters(found), "text/vtt", "chapters.vtt"
+    return Response(text, media_type=media, headers=as_download(services.store.job(job).name, f".{ending}"))
 
 
 @router.post("/forecast", response_model=Document)

@@ -19,6 +19,7 @@ from forestep.quality import quality_of
 from forestep.readers.images import decode_image
 from forestep.readers.recipes import parse_recipe
 from forestep.request import Request
+from forestep.server.playable import PlayableCopies
 from forestep.server.store import Busy, NoSuchJob, Store
 from forestep.server.worker import Turns
 
@@ -60,6 +61,7 @@ class Services:
     store: Store
     request: Request
     turns: Turns = field(default_factory=Turns)
+    copies: PlayableCopies = field(default_factory=PlayableCopies)
     _sessions: dict[str, _Session] = field(default_factory=dict)
 
     def forecast(self, question: Question) -> Document:

@@ -12,7 +12,7 @@ import sqlite3
 import threading
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -23,11 +23,15 @@ from pydantic import BaseModel
 from forestep.document import Document
 from forestep.errors import ForestepError, ForestepWarning, InputError, OutputError, one_line
 from forestep.readers.documents import read_document
+from forestep.server.editing.history import History, Way
+from forestep.server.names import job_name
 
 MAX_WAITING = 100
 # A job that was running each time that the server died is itself the cause.
 _TRIES = 3
 _LAYOUT = 1
+# What was said of the upload stays true. Any other warning is of one run, and goes when the document changes.
+_UPLOAD_WARNINGS = "warnings.txt"
 _TABLE = """CREATE TABLE IF NOT EXISTS jobs (
     id TEXT PRIMARY KEY, name TEXT NOT NULL, state TEXT NOT NULL, created REAL NOT NULL, queued REAL NOT NULL,
     revision INTEGER NOT NULL DEFAULT 0, tries INTEGER NOT NULL DEFAULT 0, error TEXT, warnings TEXT NOT NULL)"""
@@ -38,6 +42,10 @@ class NoSuchJob(ForestepError):
 
 
 class Busy(ForestepError):
+    pass
+
+
+class Outdated(ForestepError):
     pass
 
 
@@ -137,7 +145,7 @@ class Store:
             warnings.warn(message, ForestepWarning, stacklevel=2)
 
     def _insert(self, name: str, document: Document, created: float, said: list[str], error: str = "") -> None:
-        title, state = document.title or str(document.id or "Untitled"), "failed" if error else "queued"
+        title, state = job_name(document), "failed" if error else "queued"
         insert = "INSERT INTO jobs (id, name, created, queued, warnings, state, error) VALUES (?, ?, ?, ?, ?, ?, ?)"
         self._sql(insert, name, title, created, created, json.dumps(said), state, self.without_paths(error) or None)
 
@@ -174,6 +182,14 @@ class Store:
     def document(self, name: str) -> Document:
         return read_document(self.folder_of(name) / "document.json")
 
+    def history(self, name: str) -> History:
+        return History(self.folder_of(name) / "document.json")
+
+    def snapshot(self, name: str) -> tuple[Job, Document]:
+        """The document, and the job at that very revision."""
+        with self._lock:
+            return self.job(name), self.document(name)
+
     def check_room(self) -> None:
         if self._sql("SELECT count(*) FROM jobs WHERE state = 'queued'")[0][0] >= MAX_WAITING:
             raise Busy(f"{MAX_WAITING} jobs are already waiting; try again later")
@@ -186,6 +202,8 @@ class Store:
             (folder / "files").mkdir(parents=True)
             document, said = prepare(folder / "files")
             document.save(folder / "document.json")
+            if said and document.steps:  # the first step that is added would outdate them
+                (folder / _UPLOAD_WARNINGS).write_text("\n".join(said), encoding="utf-8", errors="replace")
             with self._lock:
                 self.check_room()
                 stored = folder.rename(self.folder / "jobs" / name)
@@ -201,15 +219,36 @@ class Store:
         self.has_work.set()
         return self.job(name)
 
-    def change(self, name: str, edit: Callable[[Document], Document]) -> Job:
-        """It goes to the front of the queue, since somebody is waiting, and is never refused for want of room."""
+    def change(
+        self, name: str, edit: Callable[[Document], Document], what: str, revisions: Collection[str] | None
+    ) -> Job:
+        """`what` names the edit, for undoing it. With `revisions`, the document must be at one of them."""
         with self._lock:
+            self._check_revision(name, revisions)
             document = edit(self.document(name))
-            again = "state = 'queued', queued = 0, tries = 0, error = NULL, revision = revision + 1"
-            self._sql(f"UPDATE jobs SET {again} WHERE id = ?", name)
-            document.save(self.folder_of(name) / "document.json")
-            self.has_work.set()
-            return self.job(name)
+            return self._replace(name, lambda: self.history(name).save(document, what))
+
+    def restore(self, name: str, way: Way, revisions: Collection[str] | None) -> Job:
+        with self._lock:
+            self._check_revision(name, revisions)
+            self.history(name).check(way)
+            return self._replace(name, lambda: self.history(name).go(way))
+
+    def _check_revision(self, name: str, revisions: Collection[str] | None) -> None:
+        if revisions is not None and str(now := self.job(name).revision) not in revisions:
+            raise Outdated(f"the document has changed, and is now at revision {now}; read it again. Nothing was saved")
+
+    def _replace(self, name: str, write: Callable[[], None]) -> Job:
+        """It goes to the front of the queue, since somebody is waiting, and is never refused for want of room."""
+        lasting = self.folder_of(name) / _UPLOAD_WARNINGS
+        said = lasting.read_text(encoding="utf-8", errors="replace").splitlines() if lasting.exists() else []
+        again = "state = 'queued', queued = 0, tries = 0, error = NULL, warnings = ?, revision = revision + 1"
+        self._sql(f"UPDATE jobs SET {again} WHERE id = ?", json.dumps(said), name)
+        write()
+        with suppress(OutputError):  # the change is saved, and the name catches up when the job is done
+            self._sql("UPDATE jobs SET name = ? WHERE id = ?", job_name(self.document(name)), name)
+        self.has_work.set()
+        return self.job(name)
 
     def retry(self, name: str) -> Job:
         with self._lock:
@@ -253,10 +292,8 @@ class Store:
             if self.is_wanted(job):
                 result.save(self.folder_of(job.id) / "document.json")
                 said = json.dumps(list(dict.fromkeys([*job.warnings, *heard])))
-                update = (
-                    "UPDATE jobs SET state = 'done', error = NULL, warnings = ?, revision = revision + 1 WHERE id = ?"
-                )
-                self._sql(update, said, job.id)
+                done = "state = 'done', error = NULL, name = ?, warnings = ?, revision = revision + 1"
+                self._sql(f"UPDATE jobs SET {done} WHERE id = ?", job_name(result), said, job.id)
 
     def fail(self, job: Job, error: str) -> None:
         with self._lock, suppress(OutputError):

@@ -16,6 +16,8 @@ from forestep.readers import cues, downloads, images
 from forestep.readers.inputs import is_video, read_input
 
 MAX_FILES = 200
+# Pasted text is kept as a file with this name.
+PASTED = "recipe"
 
 
 def plain_name(name: str) -> str:

@@ -1,13 +1,15 @@
 """The app's pages, and the pieces that they fetch. All are drawn by the report's own templates."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, HTMLResponse
 
-from forestep.document import Document, Entity, Grounding
+from forestep.document import Document, Entity, Grounding, with_paths
 from forestep.outputs import report
+from forestep.outputs.recipe import ingredients_of
 from forestep.outputs.report.layout import lay_out
 from forestep.outputs.report.page import templates
 from forestep.outputs.report.steps import COLOURS, Thing, boxes_by_picture, step_views
@@ -20,6 +22,10 @@ router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
 
 def _render(name: str, **values: Any) -> str:
     return templates(Path(__file__).parent / "pages").get_template(name).render(**values)
+
+
+def problem_page(status: int, message: str) -> HTMLResponse:
+    return HTMLResponse(_render("problem.html", status=status, message=message), status)
 
 
 @router.get("/")
@@ -56,10 +62,17 @@ def from_the_report(request: Request) -> FileResponse:
 
 @router.get("/pieces/jobs/{job}")
 def result(services: Shared, job: str) -> str:
-    document = services.store.document(job)
+    history = services.store.history(job)
+    edition = history.edition()  # before the document, so that an edit in between is not taken as seen
+    own, document = services.store.snapshot(job)
     # Frames of the video are left to the player.
     with Pictures(Document(steps=[])) as photos:
-        return _render("result.html", document=document, steps=step_views(document, photos), graph=lay_out(document))
+        steps = step_views(document, photos)
+    ingredients = ingredients_of(document) if document.ingredients is None else document.ingredients
+    known = {"revision": own.revision, "edition": edition, "ingredients": ingredients}
+    known |= {way: history.next_edit(way) for way in ("undo", "redo")}
+    known["content"] = json.loads(with_paths(document, lambda path: Path(path).name).to_json())
+    return _render("result.html", document=document, steps=steps, graph=lay_out(document), known=known)
 
 
 @router.post("/pieces/forecast")

@@ -9,15 +9,15 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-export async function call(method, address, body) {
+export async function call(method, address, body, more = {}) {
   const isPicture = body instanceof Blob;
-  const headers = body ? { "Content-Type": isPicture ? body.type : "application/json" } : {};
+  const headers = body ? { "Content-Type": isPicture ? body.type : "application/json", ...more } : more;
   const response = await fetch(address, { method, headers, body: isPicture ? body : JSON.stringify(body) }).catch(() => {
     throw new Error("The server cannot be reached. Is it still running?");
   });
   const isJson = response.headers.get("Content-Type")?.includes("json") && response.status !== 204;
   const answer = await (isJson ? response.json() : response.text());
-  if (!response.ok) throw new Error(answer.error ?? response.statusText);
+  if (!response.ok) throw Object.assign(new Error(answer.error ?? response.statusText), { status: response.status });
   return answer;
 }
 

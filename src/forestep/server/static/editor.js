@@ -1,26 +1,69 @@
-// The dialog that corrects a step. Only what was changed is sent, so the rest stays the model's.
-import { $, call, complain, element, guarded } from "./common.js";
+// The dialog that corrects or adds a step. Only what was changed is sent, so the rest stays the model's.
+import { $, element } from "./common.js";
+import { address, editor, findAgain, numberIn, whereNow } from "./edits.js";
 
 const EDGES = ["left", "top", "right", "bottom"];
-const [dialog, form, sketch] = [$("#editor"), $("#step-form"), $("#sketch")];
-const fields = form.elements;
-const numberIn = (field) => (field.value === "" ? null : Number(field.value));
-let address, content, number, step, things, onSaved;
+const [dialog, sketch] = [$("#editor"), $("#sketch")];
+const fields = $("#step-form").elements;
+let content, number, step, things, isNew;
 
 const thing = () => things[fields.entity.selectedIndex];
+const actionsOf = (steps) => steps.flatMap((own) => own.actions ?? []);
 
-export function openEditor(...given) {
-  [address, content, number, onSaved] = given;
-  step = content.steps[number - 1];
-  things = (step.actions ?? []).flatMap((action) => (action.entities ?? []).map((entity, index) => ({ action, entity, index, changes: {} })));
-  $("#editor-title").textContent = `Correct step ${number}`;
-  complain(null, $("#editor-problem"));
-  for (const name of ["text", "start", "end"]) fields[name].value = step[name] ?? "";
-  fields.entity.replaceChildren(...things.map(({ action, entity }) => element("option", {}, `${entity.text || "(it)"} · ${action.verb}`)));
-  $("#entity-fields").hidden = !things.length;
-  if (things.length) showThing();
-  dialog.showModal();
+function typedChanges() {
+  const typed = { text: fields.text.value, start: numberIn(fields.start), end: numberIn(fields.end) };
+  return Object.fromEntries(Object.entries(typed).filter(([name, value]) => value !== (step[name] ?? null)));
 }
+
+function show(...given) {
+  [content, number, isNew] = given;
+  step = isNew ? {} : content.steps[number - 1];
+  things = actionsOf([step]).flatMap((action) =>
+    (action.entities ?? []).map((entity, index) => ({ action, entity, index, name: `${entity.text || "(it)"} · ${action.verb}`, changes: {} })),
+  );
+  $("#editor-title").textContent = `${isNew ? "Add" : "Correct"} step ${number}`;
+  for (const name of ["text", "start", "end"]) fields[name].value = step[name] ?? "";
+  fields.text.required = isNew || Boolean(step.text);
+  fields.entity.replaceChildren(...things.map(({ name }) => element("option", {}, name)));
+  [$("#entity-fields").hidden, $("#entity-fields").disabled, $("#remove").hidden] = [!things.length, !things.length, isNew];
+  if (things.length) showThing();
+}
+
+function request() {
+  const changes = typedChanges();
+  if (!changes.text) delete changes.text;
+  if (isNew) return ["POST", "/steps", { number, ...changes }];
+  const entities = things.filter((own) => Object.keys(own.changes).length).map(({ action, index, changes }) => ({ action: action.id, index, ...changes }));
+  if (entities.length) changes.entities = entities;
+  return Object.keys(changes).length ? ["PATCH", `/steps/${number}`, changes] : null;
+}
+
+// Shows the same step as it is now, with what was typed laid over it.
+function catchUp(latest) {
+  const [typed, old, before, wasNew, chosen] = [typedChanges(), things, content, isNew, thing()?.name];
+  const found = findAgain(before, number - wasNew, latest); // a new step goes by the one before it
+  if (!("text" in typed) && !found) typed.text = step.text ?? "";
+  if (found) show(latest, found + wasNew, wasNew);
+  else show(latest, Math.min(number, latest.steps.length + 1), true);
+  for (const [name, value] of Object.entries(typed)) fields[name].value = value ?? "";
+  if (wasNew) return `It will be step ${number}.`;
+  if (!found) return `That step is gone, so Save adds this as a new step ${number}.`;
+  const verbOf = (steps, id) => actionsOf(steps).find((action) => action.id === id)?.verb;
+  const lost = old.filter(({ name, changes }, at) => {
+    const namesake = old.slice(0, at).filter((other) => other.name === name).length;
+    const heir = things.filter((other) => other.name === name)[namesake];
+    const fits = heir && verbOf(before.steps, changes.origin) === verbOf(latest.steps, changes.origin);
+    if (fits) heir.changes = changes;
+    return !fits && Object.keys(changes).length;
+  });
+  fields.entity.selectedIndex = Math.max(0, things.findIndex(({ name }) => name === chosen));
+  if (things.length) showThing();
+  return [whereNow(latest, number), ...lost.map(({ name }) => `Your change to “${name}” no longer fits.`)].join(" ");
+}
+
+const { open, send } = editor(dialog, request, catchUp);
+export const correctStep = (at) => open((now) => show(now, at, false));
+export const addStep = (after) => open((now) => show(now, after + 1, true));
 
 function showThing() {
   const { action, entity, changes } = thing();
@@ -34,7 +77,8 @@ function showThing() {
 
   const box = changes.grounding ?? entity.grounding ?? { box: [0.25, 0.25, 0.75, 0.75], visible: false };
   const isInPhoto = Boolean(step.images?.length) && box.time == null;
-  $("#box-fields").hidden = !isInPhoto && !content.video?.width;
+  fields.unwanted.checked = fields.origin.disabled = Boolean(changes.remove);
+  $("#box-fields").hidden = Boolean(changes.remove) || (!isInPhoto && !content.video?.width);
   [$("#photo-field").hidden, $("#time-field").hidden] = [!isInPhoto, isInPhoto];
   Object.assign(fields.photo, { max: step.images?.length || 1, value: 1 + (box.photo ?? Math.max(0, step.images?.indexOf(box.image) ?? 0)) });
   fields.time.value = box.time ?? ((step.start ?? 0) + (step.end ?? step.start ?? 0)) / 2;
@@ -87,26 +131,10 @@ $("#box-fields").oninput = ({ target }) => {
   boxChanged();
 };
 fields.entity.onchange = showThing;
+fields.unwanted.onchange = () => {
+  if (fields.unwanted.checked) thing().changes.remove = true;
+  else delete thing().changes.remove;
+  showThing();
+};
 fields.origin.onchange = () => (thing().changes.origin = numberIn(fields.origin));
-
-async function save(event) {
-  event.preventDefault();
-  // Things go first: a new sentence may renumber them.
-  for (const { action, index, changes } of things) {
-    if (Object.keys(changes).length) await call("PATCH", `${address}/actions/${action.id}/entities/${index}`, changes).then(() => void onSaved());
-  }
-  const typed = { text: fields.text.value, start: numberIn(fields.start), end: numberIn(fields.end) };
-  const changes = Object.entries(typed).filter(([name, value]) => value !== (step[name] ?? null));
-  if (changes.length) await call("PATCH", `${address}/steps/${number}`, Object.fromEntries(changes)).then(() => void onSaved());
-  dialog.close();
-}
-
-async function remove() {
-  if (!confirm(`Remove step ${number}?`)) return;
-  await call("DELETE", `${address}/steps/${number}`).then(() => void onSaved());
-  dialog.close();
-}
-
-form.onsubmit = guarded(save, $("#editor-problem"));
-$("#remove").onclick = guarded(remove, $("#editor-problem"));
-$("#close").onclick = () => dialog.close();
+$("#remove").onclick = () => send(["DELETE", `/steps/${number}`]);

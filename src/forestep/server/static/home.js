@@ -1,6 +1,7 @@
 import { $, call, element, guarded } from "./common.js";
 
 const chosen = new Map();
+let listed = "";
 
 function choose(files) {
   for (const file of files) chosen.set(file.name, file);
@@ -26,10 +27,15 @@ function upload(form) {
 async function submit(event) {
   event.preventDefault();
   const [form, button] = [new FormData(event.target), $("button.primary")];
+  if (!$("#paste").open) form.delete("text"); // only what is in sight is sent
   for (const file of chosen.values()) form.append("files", file);
   button.disabled = true;
   try {
-    location.href = `/jobs/${(await upload(form)).id}`;
+    const job = await upload(form);
+    event.target.reset(); // Back may show this very page again
+    chosen.clear();
+    choose([]);
+    location.href = `/jobs/${job.id}`;
   } finally {
     button.disabled = false;
     $("#sent").hidden = true;
@@ -37,12 +43,18 @@ async function submit(event) {
 }
 
 async function listJobs() {
-  const rows = (await call("GET", "/api/jobs")).map((job) => {
+  const jobs = await call("GET", "/api/jobs");
+  const summary = JSON.stringify(jobs.map(({ id, name, state }) => [id, name, state]));
+  if (summary === listed) return; // a new list would take the focus away
+  listed = summary;
+  const rows = jobs.map((job) => {
     const onclick = guarded(async () => {
       if (confirm(`Delete “${job.name}”, with its corrections?`)) await call("DELETE", `/api/jobs/${job.id}`).then(listJobs);
     });
     const button = element("button", { onclick, ariaLabel: `Delete ${job.name}` }, "Delete");
-    return element("li", {}, element("a", { href: `/jobs/${job.id}` }, job.name), element("span", { className: "aside" }, job.state), button);
+    const when = new Date(1000 * job.created).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+    const link = element("a", { href: `/jobs/${job.id}` }, job.name);
+    return element("li", {}, element("div", {}, link, element("p", { className: "aside" }, `${job.state} · ${when}`)), button);
   });
   $("#jobs").replaceChildren(...rows);
   $("#earlier").hidden = !rows.length;
@@ -62,3 +74,5 @@ for (const name of ["dragover", "dragleave", "drop"]) {
 }
 $("#upload").addEventListener("submit", guarded(submit));
 addEventListener("pageshow", guarded(listJobs));
+// A failure is passed over: the next try may work, and its message would replace that of an upload.
+setInterval(() => document.hidden || listJobs().catch(() => {}), 2000);

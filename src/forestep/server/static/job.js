@@ -1,18 +1,20 @@
-// Watches a job, and redraws its result whenever the document changes.
-import { $, call, complain, element, guarded, sleep } from "./common.js";
-import { openEditor } from "./editor.js";
+// Watches a job, redraws its result whenever the document changes, and hands each button to its editor.
+import { $, call, complain, element, guarded } from "./common.js";
+import { addStep, correctStep } from "./editor.js";
+import { address, redraw, save, shown } from "./edits.js";
 import { follow } from "./player.js";
+import { correctRecipe } from "./recipe-editor.js";
+import { splitStep } from "./splitter.js";
 
-const id = $("#job").dataset.id;
-const address = `/api/jobs/${id}`;
 const STATES = { queued: "Waiting its turn…", running: "Working…", cancelled: "Cancelled.", done: "" };
-let [drawn, content, isWatching] = [0, null, false];
+let wake = () => {};
 
 function showStatus(job) {
   const isActive = ["queued", "running"].includes(job.state);
   const isRework = isActive && job.revision > 0;
   const words = isRework ? "Saved. Working out what follows from it…" : (STATES[job.state] ?? `It failed: ${job.error}`);
   if ($("#state").textContent !== words) $("#state").textContent = words;
+  if ($("h1").textContent !== job.name) [$("h1").textContent, document.title] = [job.name, `${job.name} · Forestep`];
   $("#status").hidden = job.state === "done";
   $("#status").classList.toggle("brief", isRework);
   $("#cancel").hidden = !isActive;
@@ -26,39 +28,61 @@ function showStatus(job) {
   return isActive;
 }
 
-async function draw(revision) {
-  const [html, latest] = await Promise.all([call("GET", `/pieces/jobs/${id}`), call("GET", `${address}/document`)]);
-  const focused = $("#result").contains(document.activeElement) && document.activeElement.ariaLabel;
-  [drawn, content] = [revision, latest];
-  $("#result").innerHTML = html; // the server has escaped it
-  if (focused) $(`[aria-label="${focused}"]`)?.focus({ preventScroll: true });
+function showAroundResult() {
+  const { content, undo, redo } = shown;
   $("#downloads").hidden = false;
   $("#recipe-link").hidden = content.shows_cooking === false || content.steps.every((step) => step.guessed);
   $("#chapters-link").hidden = !content.steps.some((step) => step.start != null);
-  if ($("#video")) follow(address);
+  [$("#history").hidden, $("#undo").hidden, $("#redo").hidden] = [!undo && !redo, !undo, !redo];
+  [$("#undo").textContent, $("#redo").title] = [`Undo: ${undo}`, redo];
+  if ($("#video")) follow(address, content);
+  wake();
 }
 
-// It goes on asking through a restart of the server.
+// It goes on asking through a restart of the server, and after the job is done, since another tab may change it.
 async function watch() {
-  if (isWatching) return;
-  let hasFailed = false;
-  for (isWatching = true; isWatching; ) {
+  for (let hasFailed = false, isActive = true; ; ) {
+    const woken = new Promise((resolve) => (wake = resolve));
     try {
-      const job = await call("GET", address);
-      if (job.revision !== drawn) await draw(job.revision);
-      if (hasFailed) complain(null);
-      [hasFailed, isWatching] = [false, showStatus(job)];
+      if (isActive || !document.hidden) {
+        const job = await call("GET", address);
+        if (job.revision !== shown.revision) await redraw();
+        if (hasFailed) complain(null);
+        [hasFailed, isActive] = [false, showStatus(job)];
+      }
     } catch (error) {
+      if (error.status === 404) return complain(new Error("This job has been deleted."));
       hasFailed = true;
       complain(error);
     }
-    if (isWatching) await sleep(hasFailed ? 2000 : 400);
+    setTimeout(wake, isActive && !hasFailed ? 400 : 2000);
+    await woken;
   }
 }
 
-for (const verb of ["cancel", "retry"]) $(`#${verb}`).onclick = guarded(() => call("POST", `${address}/${verb}`).then(watch));
+// The menu and the focus go with the step, so that it can be moved again.
+async function move(number, to) {
+  if (!(await save(["POST", `/steps/${number}/move`, { to }]))) return;
+  [$(`#more-${number}`).open, $(`#more-${to}`).open] = [false, true];
+  ($(`#more-${to} [data-do="${to < number ? "up" : "down"}"]`) ?? $(`#more-${to} summary`)).focus();
+}
+
+const TOOLS = {
+  recipe: correctRecipe,
+  correct: correctStep,
+  add: addStep,
+  split: splitStep,
+  merge: (number) => save(["POST", `/steps/${number}/merge`]),
+  up: (number) => move(number, number - 1),
+  down: (number) => move(number, number + 1),
+};
+
+for (const verb of ["cancel", "retry"]) $(`#${verb}`).onclick = guarded(() => call("POST", `${address}/${verb}`).then(() => wake()));
+for (const way of ["undo", "redo"]) $(`#${way}`).onclick = guarded(() => save(["POST", `/${way}`]));
 $("#result").addEventListener("click", ({ target }) => {
-  const number = Number(target.closest("[data-correct]")?.dataset.correct);
-  if (number) openEditor(address, content, number, watch);
+  const tool = target.closest("[data-do]")?.dataset;
+  if (tool) guarded(TOOLS[tool.do])(Number(tool.step));
 });
+document.addEventListener("redrawn", showAroundResult);
+document.addEventListener("visibilitychange", () => wake());
 watch();

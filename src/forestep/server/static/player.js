@@ -1,10 +1,11 @@
 // Keeps the boxes, the sentence, the graph and the forecast in step with the video.
 import { $, element, keepShape } from "./common.js";
+import { playableCopy } from "./playable.js";
 
 // A box belongs to one frame, so further from it than this many seconds, it is drawn dashed.
 const NEAR = 1.5;
 const video = $("#video");
-let [address, current, stillTime] = ["", null, null];
+let [address, current, stillTime, hasPicture] = ["", null, null, false];
 
 const now = () => stillTime ?? video.currentTime;
 const timedSteps = () => [...document.querySelectorAll("#result .step[data-start]")];
@@ -42,19 +43,35 @@ function seek(time) {
 
 const clearestTime = (step) => Number($(".moment", step)?.dataset.time ?? (+step.dataset.start + +step.dataset.end) / 2);
 
-function useStills() {
-  if (stillTime !== null || !address) return;
-  [stillTime, video.hidden, $("#still").hidden, $("#unplayable").hidden] = [0, true, false, false];
-  seek(timedSteps().map(clearestTime)[0] ?? 0);
+// A browser that lacks the picture's codec may play the sound alone, with no error.
+const isUnplayable = () => video.error || (hasPicture && video.readyState && !video.videoWidth);
+
+// Stills stand in for the video until there is a copy that plays.
+async function checkPlayable() {
+  if (!address || stillTime !== null || !isUnplayable()) return;
+  video.pause();
+  [stillTime, video.hidden, $("#still").hidden] = [0, true, !hasPicture];
+  seek(video.currentTime || (timedSteps().map(clearestTime)[0] ?? 0));
+  const copy = await playableCopy(address, video);
+  if (!copy) return;
+  [video.src, video.currentTime] = [copy, stillTime];
+  [stillTime, video.hidden, $("#still").hidden] = [null, false, true];
 }
 
-export function follow(job) {
+export function follow(job, content) {
   const isFirst = !address;
-  address = job;
+  [address, hasPicture] = [job, Boolean(content.video.width)];
   show(null);
-  if (video.error) useStills();
+  if (isUnplayable()) checkPlayable();
   else if (isFirst && video.paused && !video.currentTime && timedSteps().length) seek(clearestTime(timedSteps()[0]));
   update();
+}
+
+// The browser puts the video alone on the screen, and only a popover can lie above it.
+function keepBoxesInFullScreen() {
+  const overlay = $("#overlay");
+  overlay.popover = document.fullscreenElement === video ? "manual" : null;
+  if (overlay.popover) overlay.showPopover();
 }
 
 function goTo(step) {
@@ -67,7 +84,8 @@ function goTo(step) {
 if (video) {
   keepShape(video);
   video.addEventListener("timeupdate", update);
-  video.addEventListener("error", useStills);
+  for (const name of ["error", "loadedmetadata"]) video.addEventListener(name, checkPlayable);
+  document.addEventListener("fullscreenchange", keepBoxesInFullScreen);
   document.addEventListener("jump", (event) => {
     event.preventDefault();
     goTo(event.target);

@@ -22,8 +22,10 @@ def revise(old: list[Action], new: list[Action], unused_ids: Iterator[int], cite
         for position, action in enumerate(after):
             if position < len(before):
                 action.id = before[position].id
-                _carry(before[position], action, _ACTION_FIELDS)
-                action.entities = revise_entities(before[position].entities or [], action.entities or [])
+                _carry(before[position], action, (*_ACTION_FIELDS, "not_entities"))
+                removed = {words.lower() for words in action.not_entities or []}
+                wanted = [entity for entity in action.entities or [] if entity.text.lower() not in removed]
+                action.entities = revise_entities(before[position].entities or [], wanted)
             else:
                 action.id = next(unused_ids)
             revised.append(action)

@@ -1,0 +1,1 @@
+"""What a person may change in a job's document, and the way back."""
