@@ -216,14 +216,14 @@ def test_the_title_servings_and_ingredients_are_corrected_and_evidence_follows_i
     assert job.ask("GET").json()["name"] == "Toast"
 
 
-def test_a_warning_goes_when_its_cause_does_and_one_about_the_upload_stays(client):
-    job = Job(client, [{"text": "Crack the eggs.", "images": ["lost.jpg"]}])
-    step = job.document["steps"][0] | {"images": ["lost.jpg"], "text": "Peel the eggs."}
-    step["actions"][0]["verb"] = "break"
-    job = Job(client, [step, "Stir."])
-    upload, run = job.ask("GET").json()["warnings"]
-    assert ("not uploaded" in upload, "step 1 has new text" in run) == (True, True)
-    assert job.edit("DELETE", "/steps/1").ask("GET").json()["warnings"] == [upload]
+def test_a_warning_goes_when_its_cause_does_and_one_about_the_upload_stays(tmp_path):
+    with started(tmp_path) as client:  # pytest would take the warnings of a server that began in a fixture
+        step = Job(client).document["steps"][0] | {"images": ["lost.jpg"], "text": "Peel the eggs."}
+        step["actions"][0]["verb"] = "break"
+        job = Job(client, [step, "Stir."])
+        upload, run = job.ask("GET").json()["warnings"]
+        assert ("not uploaded" in upload, "step 1 has new text" in run) == (True, True)
+        assert job.edit("DELETE", "/steps/1").ask("GET").json()["warnings"] == [upload]
 
 
 @pytest.mark.parametrize(

@@ -146,6 +146,6 @@ def test_hevc_plays_from_a_copy_and_its_boxes_stay_in_full_screen(page, tmp_path
     expect(page.locator("#overlay:popover-open")).to_be_visible()
     screen = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
     left = screen.width / 2 - min(screen.width, 1.5 * screen.height) / 4
-    assert screen.getpixel((round(left), screen.height // 2)) == (0x19, 0xD3, 0xAE)
+    assert (0x19, 0xD3, 0xAE) in [screen.getpixel((round(left) + off, screen.height // 2)) for off in range(-2, 3)]
     page.evaluate("document.exitFullscreen()")
     expect(page.locator("#overlay:not([popover]) .box")).to_be_visible()

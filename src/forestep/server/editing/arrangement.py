@@ -89,8 +89,9 @@ def split_step(document: Document, number: int, split: Split) -> None:
     whole = step_of(document, number)
     first, second = halves = Step(text=split.first, **whole.model_extra or {}), Step(text=split.second)
     actions, cut = whole.actions or [], _first_of_second(whole.actions or [], split)
+    is_parse_given = is_given(whole, "actions")  # asked before any span moves
     for half, own, evidence in zip(halves, (actions[:cut], actions[cut:]), _shares(whole, split), strict=True):
-        _adopt(half, own, is_given(whole, "actions"))
+        _adopt(half, own, is_parse_given)
         if evidence:
             rewrite(half, "evidence", evidence, is_inferred(whole, "evidence"))
         for field in ("said", "images", "shown"):
