@@ -9,13 +9,13 @@ from fastapi.responses import FileResponse, HTMLResponse
 
 from forestep.document import Document, Entity, Grounding, with_paths
 from forestep.outputs import report
-from forestep.outputs.recipe import ingredients_of
 from forestep.outputs.report.layout import lay_out
 from forestep.outputs.report.page import templates
 from forestep.outputs.report.steps import COLOURS, Thing, boxes_by_picture, step_views
 from forestep.readers.pictures import Pictures, Still
 from forestep.server.routes import Picture, Time
 from forestep.server.services import Question, Shared
+from forestep.text.card import Card, ingredient_lines, time_in_words
 
 router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
 
@@ -68,11 +68,12 @@ def result(services: Shared, job: str) -> str:
     # Frames of the video are left to the player.
     with Pictures(Document(steps=[])) as photos:
         steps = step_views(document, photos)
-    ingredients = ingredients_of(document) if document.ingredients is None else document.ingredients
-    known = {"revision": own.revision, "edition": edition, "ingredients": ingredients}
+    known = {"revision": own.revision, "edition": edition, "ingredients": ingredient_lines(document)}
     known |= {way: history.next_edit(way) for way in ("undo", "redo")}
     known["content"] = json.loads(with_paths(document, lambda path: Path(path).name).to_json())
-    return _render("result.html", document=document, steps=steps, graph=lay_out(document), known=known)
+    card = Card.of(document)
+    facts = [fact for fact in (card.servings, card.total_time and time_in_words(card.total_time)) if fact]
+    return _render("result.html", document=document, steps=steps, graph=lay_out(document), known=known, facts=facts)
 
 
 @router.post("/pieces/forecast")
