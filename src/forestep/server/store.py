@@ -29,12 +29,12 @@ from forestep.server.names import job_name
 MAX_WAITING = 100
 # A job that was running each time that the server died is itself the cause.
 _TRIES = 3
-_LAYOUT = 1
-# What was said of the upload stays true. Any other warning is of one run, and goes when the document changes.
-_UPLOAD_WARNINGS = "warnings.txt"
 _TABLE = """CREATE TABLE IF NOT EXISTS jobs (
     id TEXT PRIMARY KEY, name TEXT NOT NULL, state TEXT NOT NULL, created REAL NOT NULL, queued REAL NOT NULL,
     revision INTEGER NOT NULL DEFAULT 0, tries INTEGER NOT NULL DEFAULT 0, error TEXT, warnings TEXT NOT NULL)"""
+# Each brings the table from one layout to the next.
+_MIGRATIONS = [_TABLE, "ALTER TABLE jobs ADD COLUMN lasting_warnings TEXT NOT NULL DEFAULT '[]'"]
+_LAYOUT = len(_MIGRATIONS)
 
 
 class NoSuchJob(ForestepError):
@@ -114,7 +114,8 @@ class Store:
             # The journal keeps its place on the disk, so that rows can still change once that is full.
             database.execute("PRAGMA journal_mode = PERSIST")
             if layout < _LAYOUT:
-                database.executescript(f"{_TABLE}; PRAGMA user_version = {_LAYOUT}")
+                changes = "; ".join(_MIGRATIONS[layout:])
+                database.executescript(f"BEGIN; {changes}; PRAGMA user_version = {_LAYOUT}; COMMIT")
             for row in database.execute("SELECT * FROM jobs").fetchall():
                 self._job(row)
         except sqlite3.DatabaseError as error:
@@ -146,8 +147,11 @@ class Store:
 
     def _insert(self, name: str, document: Document, created: float, said: list[str], error: str = "") -> None:
         title, state = job_name(document), "failed" if error else "queued"
-        insert = "INSERT INTO jobs (id, name, created, queued, warnings, state, error) VALUES (?, ?, ?, ?, ?, ?, ?)"
-        self._sql(insert, name, title, created, created, json.dumps(said), state, self.without_paths(error) or None)
+        # What is said of an upload stays true through edits, unless it is of one with no steps yet.
+        heard, lasting = json.dumps(said), json.dumps(said if document.steps else [])
+        columns = "id, name, created, queued, warnings, lasting_warnings, state, error"
+        values = (name, title, created, created, heard, lasting, state, self.without_paths(error) or None)
+        self._sql(f"INSERT INTO jobs ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *values)
 
     def _sql(self, statement: str, *values: Any) -> list[sqlite3.Row]:
         try:
@@ -202,8 +206,6 @@ class Store:
             (folder / "files").mkdir(parents=True)
             document, said = prepare(folder / "files")
             document.save(folder / "document.json")
-            if said and document.steps:  # the first step that is added would outdate them
-                (folder / _UPLOAD_WARNINGS).write_text("\n".join(said), encoding="utf-8", errors="replace")
             with self._lock:
                 self.check_room()
                 stored = folder.rename(self.folder / "jobs" / name)
@@ -240,10 +242,8 @@ class Store:
 
     def _replace(self, name: str, write: Callable[[], None]) -> Job:
         """It goes to the front of the queue, since somebody is waiting, and is never refused for want of room."""
-        lasting = self.folder_of(name) / _UPLOAD_WARNINGS
-        said = lasting.read_text(encoding="utf-8", errors="replace").splitlines() if lasting.exists() else []
-        again = "state = 'queued', queued = 0, tries = 0, error = NULL, warnings = ?, revision = revision + 1"
-        self._sql(f"UPDATE jobs SET {again} WHERE id = ?", json.dumps(said), name)
+        again = "state = 'queued', queued = 0, tries = 0, error = NULL, warnings = lasting_warnings"
+        self._sql(f"UPDATE jobs SET {again}, revision = revision + 1 WHERE id = ?", name)
         write()
         with suppress(OutputError):  # the change is saved, and the name catches up when the job is done
             self._sql("UPDATE jobs SET name = ? WHERE id = ?", job_name(self.document(name)), name)

@@ -164,7 +164,10 @@ def _adopt(step: Step, actions: list[Action], is_parse_given: bool) -> None:
 
 
 def _rearrange(document: Document, steps: list[Step], heirs: dict[int, list[Step]] | None = None) -> None:
-    """`after` still counts the old steps. `heirs` are those that stand in for the old positions that are gone."""
+    """`after` still counts the old steps. `heirs` are those that stand in for the old positions that are gone.
+
+    A model's `after` is left to the document, which forgets it once the steps before it have changed.
+    """
     successors = {at: [step] for at, step in enumerate(document.steps)} | (heirs or {})
     places, made = {id(step): at for at, step in enumerate(steps)}, set[int]()
     for at, step in enumerate(steps):
@@ -173,8 +176,6 @@ def _rearrange(document: Document, steps: list[Step], heirs: dict[int, list[Step
             if late := [heir for heir in awaited if places[id(heir)] > at]:
                 raise InputError(f"the document says that {step.text!r} waits for {late[0].text!r}, so it must follow")
             step.after = sorted({places[id(heir)] for heir in awaited} - {at})
-        elif is_inferred(step, "after"):
-            clear(step, "after")
         for action in step.actions or []:
             for entity in action.entities or []:
                 if is_given(entity, "reference") and not made.issuperset(entity.origins):
