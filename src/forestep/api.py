@@ -24,10 +24,11 @@ Source = FilePath | Document | Mapping[str, Any] | Sequence[str]
 Chosen = object
 
 
-def load(source: Source, *, steps: FilePath | None = None) -> Document:
-    """Read an input without running any model. `steps` is a file of a video's steps, timed or not."""
+def load(source: Source, *, steps: Source | None = None) -> Document:
+    """Read an input without running any model. `steps` are a video's, timed or not: a file, a list or a document."""
     if isinstance(source, str | os.PathLike):
-        return read_input(Path(source), None if steps is None else Path(steps))
+        given = None if steps is None else Path(steps) if isinstance(steps, str | os.PathLike) else load(steps)
+        return read_input(Path(source), given)
     if steps is not None:
         raise InputError("steps can be given only with the path of a video")
     if isinstance(source, Document):
@@ -40,7 +41,7 @@ def load(source: Source, *, steps: FilePath | None = None) -> Document:
 def analyze(
     source: Source,
     *,
-    steps: FilePath | None = None,
+    steps: Source | None = None,
     skip: str | Iterable[str] = (),
     ahead: int = 1,
     until_done: bool = False,

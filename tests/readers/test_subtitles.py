@@ -176,3 +176,89 @@ def test_talk_of_any_form_is_a_narration_and_written_steps_are_not(tmp_path, tex
     path = tmp_path / "a.srt"
     path.write_text(written("srt", [(k * seconds, (k + 1) * seconds, text) for k, text in enumerate(texts)]))
     assert (forestep.load(path).narration is not None) == is_talk
+
+
+A, B = "Chop the onion.", "Fry it in butter."
+TTML = f'<p begin="00:00:00.000" end="00:00:02.000">{A}</p><p begin="00:00:02.000" end="00:00:04.000">{B}</p>'
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "a.vtt",
+            f"WEBVTT\n\n00:00.000 --> 00:02.000\n\n{A}\n\nNOTE mine\n\n"
+            "b\n00:02.000 --> 00:04.000\nFry it\n\nin butter.",
+        ),
+        ("a.vtt", f"WEBVTT\n\n0:0:0.0 --> 0:0:2.0\n<v Al>{A}</v>\n\nf3-1/2-0\n0:0:2.0 --> 0:0:4.0\n{B}"),
+        (
+            "a.vtt",
+            f"WEBVTT\n\n00:00.000 --> 00:02.000\n{A}\n\nWEBVTT\nX-TIMESTAMP-MAP=MPEGTS:0\n\n"
+            f"00:00.000 --> 00:02.000\n{A}\n\n00:02.000 --> 00:04.000\n{B}",
+        ),
+        ("a.srt", f"1\n-00:00:00,020 --> 00:00:01,1000\n{A}\n2\n00:00:02 -> 00:00:04:000 X1:4\n{B}"),
+        ("a.srt", f"1\n\n00:00:00,000 --> 00:00:02,000\n\n{A}\n\n\n\n2\n\n00:00:02,000 --> 00:00:04,000\n\n{B}\n"),
+        ("a.vtt", written("srt", [(0, 2, A), (2, 4, B)])),
+        ("a.txt", written("srt", [(0, 2, A), (2, 4, B)])),
+        ("a.txt", f"[00:00.000 --> 00:02.000]  {A}\n[00:02.000 --> 00:04.000]  {B}"),
+        ("a.txt", f"0:00\n{A}\n0:02\n{B}\n0:04\n[Music]"),
+        ("a.sbv", f"0:00:00.000,0:00:02.000\n{A}\n\n0:00:02.000,0:00:04.000\n{B}"),
+        ("a.ttml", f'<?xml version="1.0"?><tt xmlns="http://www.w3.org/ns/ttml"><body><div>{TTML}</div></body></tt>'),
+        ("a.json", json.dumps({"segments": [{"start": 0, "end": 2, "text": A}, {"start": 2, "end": 4, "text": B}]})),
+    ],
+)
+def test_every_tools_format_gives_the_same_steps(tmp_path, name, text):
+    assert steps_of(tmp_path / name, text) == [(0, 2, A), (2, 4, B)]
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (["<u>Chop</u> the onion.", A, "Chop <font color=red>the</font> onion.", B], [A, B]),
+        (["Chop", "Chop the", A, "Fry it", B], [A, B]),
+        (["Chop", "the", "onion.", "Add", "Dijon", "mustard."], [A, "Add Dijon mustard."]),
+        ([f"- [Chef] {A}", f"{B}\n(pan sizzles)", f"MAN 2 (V.O.): {A}"], [A, B, A]),
+        ([f"[SPEAKER_00]: {A}", f"Speaker 1: (laughs) {B}", "♪ la la ♪", "Subtitles by Al"], [A, B]),
+        ([f"Jo Smith: {A}", f"Jo Smith: {B}"], [A, B]),
+        (
+            [f"-{A}\n-{B}", "Add rice\n(about 2 cups).", "Tip: wait."],
+            [f"{A} {B}", "Add rice (about 2 cups).", "Tip: wait."],
+        ),
+        ([A, "Turn it low --> high.", "SALT: 1 TSP."], [A, "Turn it low --> high.", "SALT: 1 TSP."]),
+        (["Stir in the grated", "Parmesan.", "Chop the onion", B], ["Stir in the grated Parmesan.", A[:-1], B]),
+    ],
+)
+def test_only_the_words_are_kept_and_each_once(tmp_path, texts, expected):
+    found = steps_of(tmp_path / "a.srt", written("srt", [(k, k + 1, text) for k, text in enumerate(texts)]))
+    assert [text for _, _, text in found] == expected
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "a.eng-US.vtt",
+        "a.en.sdh.srt",
+        "A.default.English.SRT",
+        "a.mp4.srt",
+        "a_en.srt",
+        "a (English).srt",
+        "Subs/a/2_English.srt",
+    ],
+)
+def test_the_right_subtitles_are_found_among_others(tmp_path, name):
+    video = write_video(tmp_path / "a.mp4", STEADY[:5])
+    (tmp_path / "Subs/a").mkdir(parents=True)
+    for other in ("a.en.forced.srt", "a.de-en.vtt", "a.hi.srt", "a 2.srt", "a.b.en.srt", "a.b.mp4"):
+        (tmp_path / other).write_text(written("srt", [(0, 1, B)]))
+    (tmp_path / "a.vtt").write_text("WEBVTT\nKind: captions\n")
+    (tmp_path / "a.srt").touch()
+    assert steps_of(video) == []
+    (tmp_path / name).write_text(written("srt", [(0, 1, A)]))
+    assert steps_of(video) == [(0, 1, A)]
+
+
+def test_more_cues_than_a_document_has_steps_lose_no_word(tmp_path):
+    cues = [(k / 2, k / 2 + 0.5, f"Stir pot {k}.") for k in range(6_000)]
+    (tmp_path / "a.srt").write_text(written("srt", cues))
+    document = forestep.load(tmp_path / "a.srt")
+    assert (len(document.narration.words), document.steps[-1].text[-5:]) == (18_000, "5999.")

@@ -1,158 +1,170 @@
-"""Plain text or Markdown, as a row of headings, list items and paragraphs."""
+"""A recipe's lines, joined into headings, list items and paragraphs."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Literal
-from urllib.parse import unquote, urlsplit
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
 
-from markdown_it import MarkdownIt
-
-from forestep.document import MAX_STEP_CHARACTERS, MAX_STEPS
+from forestep.document import MAX_STEP_CHARACTERS
 from forestep.errors import InputError
+from forestep.readers.facts import Facts, facts_in, servings_in
+from forestep.readers.headings import CLUTTER, PROMOTION, names_a_group
+from forestep.readers.markup import Block, marked_lines
+from forestep.text.lines import chances, ends_in_the_air, opens_a_sentence
 from forestep.text.measures import find_quantity
 
-_SECTIONS = {
-    "ingredients": r"ingredients?(?: list)?|(?:what )?you(?:['’]ll| will)? need|materials|supplies|parts|shopping list",
-    "steps": r"steps|method|directions?|instructions?|preparation|procedure|how to make(?: it)?|what to do",
-    "tools": r"tools|equipment|utensils",
-    "aside": r"(?:recipe |cook['’]s )?(?:notes?|tips?)|nutrition(?:al)?(?: facts| information)?|sources?|credits?"
-    r"|storage|variations?|substitutions?|faqs?",
-}
-_NUMBER = re.compile(
-    r"(?:step ?\d{1,4}\b ?[.):–—-]?|\(?\d{1,4}\)|\d{1,4}[.:](?!\d)|\d{1,4} [-–—](?= \D))\s*", re.IGNORECASE
-)
-_BULLET = re.compile(r"(?:[-*+–—](?:\s+|(?=[^\W\d_])(?<!\*))|[•·▪◦‣●▢☐□]\s*)(?:\[[ xX]\]\s*)?")
-_RULE = re.compile(r"([-=*_])(?: ?\1){2,}")
-_TABLE_RULE = re.compile(r"\|(?: ?:?-+:? ?\|)+")
-_FRONT_MATTER = re.compile(r"---\n(?:\w+:.*\n|\s+\S.*\n)+---\n")
-_MARKDOWN = MarkdownIt("commonmark", {"html": False})
+_ENDS = (".", "!", "?")
+_ONLY_NAMES = re.compile(r"(?:make|prepare|prep|assemble|finish|the|for|to)\b|\S*$|\w+ing\b", re.IGNORECASE)
 
 
-@dataclass
-class Block:
-    kind: Literal["heading", "numbered", "bullet", "prose", "aside"]
-    text: str
-    level: int = 0  # of a heading, or of a step whose number was one
-    images: list[str] = field(default_factory=list)
-    number: int = 0
-    after_gap: bool = False
-    has_body: bool = False  # later lines have been joined to its first
-
-    @property
-    def section(self) -> str | None:
-        """The part of a recipe that a heading opens."""
-        return _section(self.text) if self.kind == "heading" else None
-
-
-def split_blocks(text: str, where: str) -> list[Block]:
-    lines = re.sub(r"<!--[^>]*-->", "", _without_front_matter(text)).split("\n")
-    if len(lines) > 10 * MAX_STEPS or max(map(len, lines)) > 5 * MAX_STEP_CHARACTERS:
-        raise InputError(
-            f"{where}: past the limit of {10 * MAX_STEPS} lines, or {5 * MAX_STEP_CHARACTERS} characters a line"
-        )
+def split_blocks(text: str, where: str) -> tuple[list[Block], Facts]:
+    lines, facts = _take_facts([line for line in marked_lines(text, where) if not _is_clutter(line)])
     blocks: list[Block] = []
-    before = ""
-    for raw in lines:
-        line = " ".join(raw.replace("\u200b", "").lstrip("> ").split())
-        if _RULE.fullmatch(line):
-            if before and blocks and blocks[-1].kind == "prose" and not blocks[-1].text.endswith("."):
-                blocks[-1].kind, blocks[-1].level = "heading", 1 if line[0] == "=" else 2
-            line = ""
-        elif _TABLE_RULE.fullmatch(line):
-            del blocks[len(blocks) - before.startswith("|") :]  # the names of the columns
-        elif line:
-            new = [block for part in _list_items(_table_row(line)) for block in _classify(part)]
-            new[0].after_gap = not before
-            if blocks and _continues(blocks[-1], new[0], before, indented=raw[0] in " \t"):
-                _extend(blocks[-1], new[0])
-            else:
-                blocks += new
-        before = line
-    return blocks
+    for new in _with_headings(list(_with_numbers(lines))):
+        if blocks and _continues(blocks[-1], new):
+            _extend(blocks[-1], new)
+            if len(blocks[-1].text) > MAX_STEP_CHARACTERS:
+                raise InputError(f"{where}: past the limit of {MAX_STEP_CHARACTERS} characters, near line {new.line}")
+        else:
+            blocks.append(new)
+    return blocks, facts
 
 
-def _without_front_matter(text: str) -> str:
-    """Its title stays, unless the page has its own."""
-    if not (matter := _FRONT_MATTER.match(text)):
-        return text
-    rest, title = text[matter.end() :], re.search(r"^title:(.+)", matter[0], re.MULTILINE)
-    return "# " + title[1].strip(" \"'") + "\n\n" + rest if title and not rest.lstrip().startswith("# ") else rest
+def _is_clutter(line: Block) -> bool:
+    return line.kind != "numbered" and len(line.text) < 100 and bool(CLUTTER.fullmatch(line.text))
 
 
-def _table_row(line: str) -> str:
-    """A row becomes a bullet, with its amount first."""
-    if not (line.startswith("|") and line.endswith("|")):
-        return line
-    cells = [cell.strip() for cell in line.strip("|").split("|")]
-    if cells[0].isdecimal() and cells[-1].endswith("."):
-        return f"{cells[0]}. " + " ".join(cells[1:])
-    return "- " + " ".join(sorted(cells, key=lambda cell: not cell[:1].isnumeric()))
+def _take_facts(lines: list[Block]) -> tuple[list[Block], Facts]:
+    kept: list[Block] = []
+    facts: Facts = {}
+    found: Facts = {}
+    is_taken = False
+    for line, following in zip(lines, [*lines[1:], None], strict=False):
+        if is_taken:
+            is_taken = False
+            continue
+        among = bool(found) and (":" in line.text or set(found) != {"servings"})
+        found = {} if line.kind == "numbered" else facts_in(line.text, follows_fact=among)
+        if not found and following and following.kind == "prose" and 0 < len(line.text) < 20:
+            # A page that is copied has the value under its label.
+            found = facts_in(f"{line.text.rstrip(':')}: {following.text}", follows_fact=among)
+            is_taken = bool(found := found if line.kind != "numbered" and not re.search(r"\d", line.text) else {})
+        if line.section == "ingredients" or not kept:
+            facts = servings_in(line.text) | facts
+        facts = found | facts
+        kept += [] if found else [line]
+    return kept, facts
 
 
-def _list_items(line: str) -> list[str]:
-    """A whole list may have been pasted as one line: "1. Chop it. 2. Fry it." """
-    starts = [0]
-    for match in re.finditer(r"(?<=[.!] )(\d{1,3})[.)] ", line) if re.match(r"1[.)] ", line) else ():
-        if int(match[1]) == len(starts) + 1:
-            starts.append(match.start())
-    return [line[start:end].strip() for start, end in zip(starts, [*starts[1:], len(line)], strict=True)]
+def _with_numbers(lines: list[Block]) -> Iterator[Block]:
+    """Finds the steps whose numbers have no mark, and the numbers that only look like a step's."""
+    last, amount, before = 0, None, None
+    for line, following in zip(lines, [*lines[1:], None], strict=False):
+        bare = re.fullmatch(r"(\d{1,3})(?: ([A-Z].*))?", line.text) if line.kind == "prose" else None
+        words = bare and (bare[2] or (following and following.text))
+        if amount and line.kind in ("prose", "bullet"):
+            line, amount = replace(amount, text=f"{amount.text} {line.text}", source=line.source), None
+        elif bare and words and int(bare[1]) in (1, last + 1) and _is_a_step(words, line, before):
+            line = replace(line, kind="numbered", text=bare[2] or "", number=int(bare[1]))
+        elif line.kind == "numbered" and line.number not in (0, 1, last, last + 1) and _is_cut(before, line):
+            line = replace(line, kind="prose", text=line.source, number=0)
+        elif line.kind == "heading" and line.text[:1].islower() and not line.level and _is_cut(before, line):
+            line = replace(line, kind="prose")
+        if following and following.kind == "prose" and _is_only_an_amount(line) and not _is_cut(before, line):
+            amount = line
+        else:
+            last, before = line.number or last, line
+            yield line
 
 
-def _classify(line: str) -> list[Block]:
-    hashes = len(line) - len(line.lstrip("#"))
-    bullet = None if hashes else _BULLET.match(line)
-    is_bold = bool(re.fullmatch(r"(\*\*|__)[^*_]+[^*_.!]\1:?", line))
-    text, images = _plain(line[bullet.end() :] if bullet else line.strip("# ") if hashes else line)
-    if number := _NUMBER.match(text):
-        return [Block("numbered", text[number.end() :], hashes or is_bold, images, int(re.sub(r"\D", "", number[0])))]
-    label, _, rest = text.partition(":")
-    if not bullet and rest.strip() and (section := _section(label)):
-        return [Block("aside", text)] if section == "aside" else [Block("heading", label), *_classify(rest.strip())]
-    is_label = text.endswith(":") and len(text.split()) <= 6
-    if hashes or (not bullet and (is_bold or is_label or _section(text))):
-        return [Block("heading", text.rstrip(":"), hashes)]
-    return [Block("bullet" if bullet else "prose", text, images=images)]
+def _is_a_step(words: str, line: Block, before: Block | None) -> bool:
+    """Whether the words after a bare number are a step, and not an ingredient or the rest of a sentence."""
+    is_expected = words.endswith(_ENDS) or (before is not None and before.section == "steps")
+    share = chances(words).step + chances(words).remark
+    is_wrapped = _is_cut(before, line) and not (line.text.isdecimal() and words[0].isupper())
+    return share > (0.1 if is_expected else 0.7) and not is_wrapped
 
 
-def _plain(line: str) -> tuple[str, list[str]]:
-    """The words of a line of Markdown, and the local pictures that it shows."""
-    tokens = _MARKDOWN.parseInline(line)[0].children or []
-    sources = [str(token.attrs["src"]) for token in tokens if token.type == "image"]
-    images = [unquote(source) for source in sources if source and not re.match(r"\w\w+:|//", source)]
-    words = "".join(token.content for token in tokens if token.type in ("text", "text_special", "code_inline"))
-    return " ".join(words.split()), [urlsplit(image).path if "?" in image else image for image in images]
+def _is_only_an_amount(line: Block) -> bool:
+    quantity = find_quantity(line.text) if line.kind in ("prose", "bullet") and len(line.text) < 20 else None
+    return quantity is not None and quantity.text == line.text and quantity.unit not in ("clove", "sheet")
 
 
-def _continues(last: Block, new: Block, line_before: str, *, indented: bool) -> bool:
+def _is_cut(before: Block | None, line: Block) -> bool:
+    """Whether the line before stops in the middle of a sentence."""
+    if before is None or before.kind == "heading" or line.after_gap or before.source.endswith((*_ENDS, ":")):
+        return False
+    return ends_in_the_air(before.source) or (len(before.source) > 30 and chances(before.text).ingredient < 0.5)
+
+
+def _with_headings(lines: list[Block]) -> Iterator[Block]:
+    """Finds the headings that have no mark, and the steps that are written as headings."""
+    for at, (line, following) in enumerate(pairwise([*lines, None])):
+        assert line
+        if line.kind == "prose" and following and _heads(line, following):
+            line.kind = "heading"
+        elif line.kind == "heading" and not line.section and (at or not line.level) and _is_an_order(line.text):
+            if following and following.kind != "heading" and chances(following.text).ingredient > 0.5:
+                line.kind = "prose"
+            elif following is None or following.kind in ("heading", "prose"):  # over a list, it only names the list
+                line.kind = "numbered"
+        if line.kind == "heading":
+            line.text = line.text.rstrip(":")
+        yield line
+
+
+def _heads(line: Block, following: Block) -> bool:
+    if line.text.endswith(_ENDS) or line.images or not 0 < len(line.text.split()) <= 5 or find_quantity(line.text):
+        return False
+    if not line.text[0].isupper():
+        return False
+    is_shouted = line.text.isupper() and following.text[:1].isalnum() and not following.text.isupper()
+    opens_a_list = following.kind == "bullet" or (following.number == 1 and chances(line.text).ingredient < 0.5)
+    is_set_off = (is_shouted or opens_a_list) and line.after_gap and not _is_an_order(line.text)
+    return names_a_group(line.text) or is_set_off
+
+
+def _is_an_order(text: str) -> bool:
+    return not _ONLY_NAMES.match(text) and chances(text).step > 0.9
+
+
+def _continues(last: Block, new: Block) -> bool:
     """Whether a line carries on the block before it: a wrapped line, or the body under "Step 1"."""
-    if last.kind == "heading" or new.kind in ("heading", "numbered", "aside"):
+    if last.kind == "heading" or new.kind in ("heading", "note") or new.line == last.line:
         return False
-    if last.kind == "numbered" and (not last.text or last.level or indented):
+    is_indented = new.indent > last.indent
+    if new.kind == "numbered":
+        return False
+    if last.kind == "numbered" and (not last.text or last.level or is_indented):
         return True
-    if new.kind == "bullet" or not line_before:
+    if new.kind == "bullet" or new.after_gap or (last.source.endswith(_ENDS) and PROMOTION.search(new.text)):
         return False
-    if last.kind == "numbered" or (indented and last.kind == "bullet"):
+    if not new.text:
+        return last.kind != "prose"
+    if last.kind == "numbered":
+        return not (new.text[0].isupper() and chances(last.text).ingredient > 0.9)
+    if is_indented and last.kind == "bullet":
         return True
-    if not new.text or line_before.endswith((".", "!", "?")):
+    if last.source.endswith((*_ENDS, ":")):
         return False
+    if ends_in_the_air(last.source):
+        return True
     # Short lines are a list, whatever their case. A long one that stops in mid-sentence was wrapped.
-    opens_small = not new.text[0].isupper() and last.text[:1].isupper() and not find_quantity(last.text)
-    dangles = bool(re.search(r"(?:,|\b(?:the|an?|and|or|with|to|into|of|for|until))$", line_before))
-    return dangles or (opens_small and len(line_before) > 30)
+    if len(last.text) <= 30 or last.text.istitle() or chances(last.text).step + chances(last.text).remark < 0.5:
+        return new.text.startswith("(")
+    if find_quantity(new.text) and last.line == 1 and chances(new.text).ingredient > 0.95:  # under a long title
+        return False
+    is_small = not new.text[0].isupper() and last.text[:1].isupper()
+    return is_small or (len(last.source) > 50 and not opens_a_sentence(new.text))
 
 
 def _extend(last: Block, new: Block) -> None:
-    if last.level and new.text and not last.text.endswith((".", "!", "?")) and not last.has_body:
+    if last.level and new.text and not last.text.endswith(_ENDS) and not last.has_body:
         # "## Step 2: Rinse the rice" is a sentence of the step, but "## Step 2: The sauce" only names it.
         only_names = re.fullmatch(r"(?:the|for) .*|\S*", last.text, re.IGNORECASE)
         last.text = "" if only_names else last.text.rstrip(":") + "."
-    last.text = f"{last.text} {new.text}".strip()
+    joint = ", " if new.kind == "bullet" and last.has_body and last.text[-1:].isalnum() else " "
+    last.text = f"{last.text}{joint}{new.text}".strip()
     last.has_body |= bool(new.text)
     last.images += new.images
-
-
-def _section(heading: str) -> str | None:
-    label = re.sub(r"\(.*\)|[^\w\s'’]", "", heading).strip().lower()
-    return next(
-        (name for name, words in _SECTIONS.items() if re.fullmatch(rf"(?:{words})(?: for [\w ]{{1,30}})?", label)), None
-    )
+    last.source = new.source

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from forestep.document import Document, Video
 from forestep.errors import ForestepWarning, InputError
-from forestep.readers import finding_it, releases, subtitles
+from forestep.readers import finding_it, releases
 from forestep.readers.documents import is_batch, read_batch
 from forestep.readers.inputs import is_video, read_input
+from forestep.readers.sidecars import subtitles_beside
 
 
 def read_dataset(paths: Iterable[Path], videos: Path | None = None, part: releases.Part = "train") -> list[Document]:
@@ -50,7 +51,7 @@ def stream_dataset(path: Path, part: releases.Part = "train") -> Iterator[Docume
         described = {Path(document.video.path).resolve() for document in documents if document.video}
         yield from documents
         for file in files:
-            if is_video(file) and file.resolve() not in described and subtitles.beside(file):
+            if is_video(file) and file.resolve() not in described and subtitles_beside(file):
                 yield read_input(file)
     elif is_batch(path):
         for _, result in read_batch(path):

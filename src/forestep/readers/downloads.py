@@ -1,14 +1,12 @@
 """What yt-dlp leaves beside a video: `video.info.json`, with its title, description and chapters."""
 
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
 from forestep.document import Document, Step
-from forestep.errors import ForestepWarning, InputError
+from forestep.errors import InputError, warn
 from forestep.files import read_text
-from forestep.readers.blocks import split_blocks
 from forestep.readers.documents import parse_json, validate
 from forestep.readers.recipes import parse_recipe
 
@@ -18,12 +16,12 @@ _NO_WORK = re.compile(
     r"|tast(?:e test|ing)|(?:final )?(?:results?|thoughts)|subscribe|untitled chapter \d+)\W*",
     re.IGNORECASE,
 )
-_PROMOTION = re.compile(r"https?://|www\.|^\W*[#@]\w|^\W*\d+:\d\d\b|\b(?:subscribe|follow me)\b", re.IGNORECASE)
+_LONGEST_DESCRIPTION = 20_000
 
 
 def beside(video: Path) -> Path | None:
-    path = video.with_suffix(ENDING)
-    return path if path.is_file() else None
+    """`--write-description` leaves the description alone."""
+    return next((path for path in map(video.with_suffix, (ENDING, ".description")) if path.is_file()), None)
 
 
 def add_details(document: Document, video: Path) -> None:
@@ -31,13 +29,22 @@ def add_details(document: Document, video: Path) -> None:
     if (path := beside(video)) is None:
         return
     try:
-        details = validate(_fields(parse_json(read_text(path), str(path)), path), str(path), path.parent)
+        text = read_text(path)
+        info = parse_json(text, str(path)) if path.suffix == ".json" else {"description": text}
+        details = validate(_fields(info, path), str(path), path.parent)
     except InputError as error:
-        warnings.warn(f"{error}; it is not used", ForestepWarning, stacklevel=2)
+        warn(f"{error}; it is not used")
         return
-    for field in ("title", "ingredients", "description", "chapters"):
+    for field in ("title", "ingredients", "servings", "total_time", "description", "chapters"):
         if field not in document.model_fields_set and getattr(details, field):
             setattr(document, field, getattr(details, field))
+
+
+def makers_steps(document: Document) -> list[Step]:
+    """The method in the video's description, which has no times, or else its chapters."""
+    described = document.description if isinstance(document.description, str) else ""
+    written = [Step(text=step["text"]) for step in _recipe_in(described)["steps"] if "text" in step]
+    return written if len(written) > 1 else chapter_steps(document)
 
 
 def chapter_steps(document: Document) -> list[Step]:
@@ -58,19 +65,9 @@ def _fields(info: Any, path: Path) -> dict[str, Any]:
     ]
     description = info["description"] if isinstance(info.get("description"), str) else ""
     fields = {"title": info.get("title"), "description": description, "chapters": chapters}
-    return fields | {"ingredients": _ingredients(description[:20_000], str(path)), "steps": []}
+    return _recipe_in(description) | fields | {"steps": []}
 
 
-def _ingredients(description: str, where: str) -> list[str]:
-    """The list under a line that says so. It ends with the first paragraph that has no amount in it."""
-    lines = description.split("\n")
-    is_heading = [any(block.section == "ingredients" for block in split_blocks(line, where)) for line in lines]
-    if not any(is_heading):
-        return []
-    kept: list[str] = []
-    for paragraph in re.split(r"\n\s*\n", "\n".join(lines[is_heading.index(True) :])):
-        own = [line for line in paragraph.split("\n") if not _PROMOTION.search(line)]
-        if len(kept) > 1 and not any(character.isnumeric() for character in "".join(own)):
-            break
-        kept += own
-    return parse_recipe("\n".join(kept), where).get("ingredients", [])
+def _recipe_in(description: str) -> dict[str, Any]:
+    """Nothing is warned of: most of a description is no recipe, and the document keeps all of it."""
+    return parse_recipe(description[:_LONGEST_DESCRIPTION], "the description", is_description=True, warns=False)

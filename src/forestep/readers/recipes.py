@@ -1,124 +1,132 @@
 """Recipes and guides in plain text or Markdown."""
 
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
-from forestep.errors import ForestepWarning, InputError
-from forestep.files import read_text
-from forestep.readers.blocks import Block, split_blocks
-from forestep.text.measures import find_duration, find_quantity
+from forestep.errors import InputError, warn
+from forestep.readers.blocks import split_blocks
+from forestep.readers.facts import fact_fields
+from forestep.readers.headings import ADDRESS, names_a_group
+from forestep.readers.markup import Block
+from forestep.readers.roles import Reading, read_roles
+from forestep.text.lines import chances
+from forestep.text.measures import find_quantity
 from forestep.text.words import split_sentences
 
 SUFFIXES = {".md", ".markdown", ".txt", ".text", ""}
 MAX_RECIPE_BYTES = 2**20
 
-_FACT = re.compile(
-    r"(?:serves|servings?|yields?|makes|(?:prep|cook|total)(?:ing|aration)? time)\b(?::.{0,40}| (?:about )?\d.{0,20})",
-    re.IGNORECASE,
+_DESCRIBES = re.compile(
+    r"\w+(?:ed|ly)(?:$| (?:and|or|in|into|for|to|with)\b)|\w+ly \w+(?: and \w+)?$|(?:to|for|plus|cut|at|or|about|such"
+    r"|if|preferably|optional|room|beaten|torn|ground$|frozen$|skin|stems?|\w+ \w+ed$)\b"
 )
-# A first word with an object after it: "Crack the eggs", "Stir in the milk", but not "Butter for the pan".
-_COMMAND = re.compile(r"[^\W\d]+(?: (?!of |for |from )\w+){0,2} (?:the|them|it|everything|until|into)\b", re.IGNORECASE)
+_READ_AS = {"ingredient": "read as an ingredient", "step": "read as a step", "aside": "left out of the steps"}
+_MOST_DOUBTS = 3
 
 
-def read_recipe(path: Path) -> dict[str, Any]:
-    fields = parse_recipe(read_text(path, MAX_RECIPE_BYTES), str(path))
-    if not any(fields.values()):
+def read_recipe(text: str, path: Path) -> dict[str, Any]:
+    fields = parse_recipe(text, str(path))
+    if not (fields["steps"] or fields.get("ingredients") or fields.get("title")):
         raise InputError(f"{path}: no steps or ingredients were found in it")
     if not fields["steps"]:
-        message = f"{path}: no steps were found in it; if it has some, put a line that says Steps above them"
-        warnings.warn(message, ForestepWarning, stacklevel=2)
+        warn(f"{path}: no steps were found in it; if it has some, put a line that says Steps above them")
     return fields
 
 
-def parse_recipe(text: str, where: str) -> dict[str, Any]:
+def parse_recipe(text: str, where: str, *, is_description: bool = False, warns: bool = True) -> dict[str, Any]:
     """The fields of a document. A numbered or bulleted step stays whole; prose is split into sentences."""
-    blocks = [block for block in split_blocks(text, where) if block.kind != "aside"]
-    fields: dict[str, Any] = {}
-    if _is_title(blocks):
-        fields["title"] = re.sub(r"^(?:title|recipe): ", "", blocks.pop(0).text, flags=re.IGNORECASE)
-    ingredients, steps = _sort_blocks([block for block in blocks if not _FACT.fullmatch(block.text)])
-    return fields | ({"ingredients": ingredients} if ingredients else {}) | {"steps": steps}
+    blocks, facts = split_blocks(text, where)
+    title = None if is_description else _take_title(blocks)
+    readings = read_roles(blocks, is_description=is_description)
+    is_bare = not is_description and not any(block.section or find_quantity(block.text[:100]) for block in blocks)
+    if is_bare and all(reading.role != "step" for reading in readings):
+        readings = [Reading(r.block, "aside" if r.block.kind == "note" else "step", False) for r in readings]
+    if warns and (doubts := [reading for reading in readings if reading.is_doubtful]):
+        _name_doubts(doubts, where)
+    ingredients, steps = _collect(readings, has_list=any(block.section == "ingredients" for block in blocks))
+    asides = "\n".join(reading.block.text for reading in readings if reading.role == "aside" and reading.block.text)
+    named = {"title": title, "ingredients": ingredients, "description": asides} | fact_fields(facts)
+    return {name: value for name, value in named.items() if value} | {"steps": steps}
 
 
-def _sort_blocks(blocks: list[Block]) -> tuple[list[str], list[dict[str, Any]]]:
-    """The ingredients and the steps."""
-    has_method = any(block.section == "steps" for block in blocks)
-    is_numbered = any(block.kind == "numbered" for block in blocks)
-    section, last_number = "aside" if has_method else "opening", 0
+def _take_title(blocks: list[Block]) -> str | None:
+    """A page that was copied may have its menu above its title, and a note its photo."""
+    texts = [at for at, block in enumerate(blocks[:10]) if block.text]
+    at = next((at for at in texts if blocks[at].level == 1 and blocks[at].kind == "heading"), texts[0] if texts else -1)
+    if at < 0 or any(block.section or block.number for block in blocks[:at]):
+        at = texts[0] if texts else -1
+    if at < 0 or not _is_title(blocks[at], blocks[at + 1 :]):
+        return None
+    return re.sub(r"^(?:title|recipe|name): ", "", blocks.pop(at).text, flags=re.IGNORECASE)
+
+
+def _is_title(first: Block, rest: list[Block]) -> bool:
+    if first.kind == "heading":
+        is_how_to = first.text.lower().startswith("how to") and len(first.text.split()) > 3
+        return is_how_to or not (first.section or (names_a_group(first.text) and not first.level))
+    is_decorated = first.kind == "bullet" and not first.source[0].isascii() and first.source[0] not in "•·▢☐"
+    if not (first.kind == "prose" or is_decorated) or len(first.text.split()) > 12 or first.text.endswith((".", ":")):
+        return False
+    odds, following = chances(first.text), rest[0] if rest else None
+    if following is None:
+        return False
+    if first.text[0].isnumeric() and odds.name < 0.3:  # "10 Pound Cheesecake", but not "2 eggs"
+        capitals = [len(re.findall(r"\b[A-Z][a-z]", block.text)) for block in (first, following)]
+        return bool(following.section) or capitals[0] > 1 >= capitals[1]
+    if following.section or re.match(r"(?i)(?:title|recipe|name): ", first.text):
+        return True
+    is_set_off = following.kind != "prose" or (following.after_gap and not all(block.after_gap for block in rest[:4]))
+    is_order = odds.step > (0.99 if is_set_off or first.text.istitle() else 0.7) and " " in first.text
+    if is_order or (odds.step > 0.95 and not is_set_off):
+        return False
+    # Among lines that are all alike, the first is as much an ingredient as the others.
+    is_like_the_next = chances(following.text).ingredient > 0.5 and not following.text[:1].isnumeric()
+    return is_set_off or odds.name > 0.3 or not (odds.ingredient > 0.5 and is_like_the_next)
+
+
+def _name_doubts(doubts: list[Reading], where: str) -> None:
+    named = [f"line {r.block.line}, {r.block.text[:60]!r}, is {_READ_AS[r.role]}" for r in doubts[:_MOST_DOUBTS]]
+    others = [str(reading.block.line) for reading in doubts[_MOST_DOUBTS : 10 * _MOST_DOUBTS]]
+    named += [f"check line{'s' * (len(others) > 1)} {', '.join(others)} too"] * bool(others)
+    warn(f"{where}: {'; '.join(named)}; if that is wrong, put it under a line that says Ingredients or Steps")
+
+
+def _collect(readings: list[Reading], *, has_list: bool) -> tuple[list[str], list[dict[str, Any]]]:
     ingredients: list[str] = []
     steps: list[dict[str, Any]] = []
-    for block, is_measured in zip(blocks, _in_measured_list(blocks), strict=True):
-        if section == "aside" and last_number and block.number == last_number + 1:
-            section = "steps"  # a tip came in the middle of the list
-        if block.kind == "heading":
-            # An unknown heading, such as "For the sauce", carries its section on.
-            section = block.section or ("steps" if section == "aside" and steps and block.level else section)
-        elif is_measured and section != "tools" and (section != "aside" or not steps):
-            ingredients += _items(block)
-        elif section in ("opening", "ingredients", "tools") and _is_item(block, section, has_method, is_numbered):
-            ingredients += _items(block) if section != "tools" else []
-        elif section != "aside" and (section == "steps" or block.kind != "prose" or not is_numbered):
-            section, last_number = "steps" if block.text else section, block.number or last_number
+    lead_in = None  # a step such as "In a bowl, mix:", which the list under it completes
+    for at, (block, role, _) in enumerate(readings):
+        if role == "step":
             _add_steps(steps, block)
+            lead_in = block if block.text.endswith(":") else None
+        elif role == "ingredient":
+            if lead_in and block.line <= lead_in.line + 2 and len(steps[-1]["text"]) < 2_000:
+                steps[-1]["text"] += (" " if steps[-1]["text"].endswith(":") else ", ") + block.text
+                lead_in = block
+                if has_list and ingredients:
+                    continue
+            neighbours = [r.role for r in readings[max(0, at - 1) : at + 2] if abs(r.block.line - block.line) < 3]
+            ingredients += _items(block, is_alone=neighbours.count("ingredient") == 1)
     return ingredients, steps
 
 
-def _in_measured_list(blocks: list[Block]) -> list[bool]:
-    """Whether each block is in a list that is mostly amounts and has no command: ingredients, wherever it stands."""
-    runs: list[list[Block]] = []
-    for block in blocks:
-        starts_anew = block.number == 1 or (block.kind == "prose" and block.after_gap)
-        if not runs or block.kind != runs[-1][-1].kind or starts_anew:
-            runs.append([])
-        runs[-1].append(block)
-    found = []
-    for run in runs:
-        is_measured = 2 * sum(bool(find_quantity(block.text)) for block in run) >= max(2, len(run))
-        is_list = all(block.text and not block.images and not _is_command(block.text) for block in run)
-        found += [is_measured and is_list and not any(block.text.endswith(".") for block in run)] * len(run)
-    return found
-
-
-def _is_command(text: str) -> bool:
-    return not find_quantity(text) and bool(_COMMAND.match(text) or find_duration(re.split("[,(]", text)[0]))
-
-
-def _is_title(blocks: list[Block]) -> bool:
-    if not blocks or blocks[0].section or not blocks[0].text:
-        return False
-    first, rest = blocks[0], blocks[1:]
-    if first.kind != "prose":
-        return first.kind == "heading"
-    is_short = len(first.text.split()) <= 12 and not first.text.endswith(".") and not first.text[0].isdigit()
-    # Among unpunctuated lines, the first is as much a step as the others.
-    return is_short and any(block.kind != "prose" or block.text.endswith(".") for block in rest)
-
-
-def _is_item(block: Block, section: str, has_method: bool, is_numbered: bool) -> bool:
-    """Whether a block that comes before any step is an ingredient or a tool."""
-    if not block.text:
-        return False
-    if section != "opening" and has_method:
-        return True
-    if block.kind == "numbered":
-        return False
-    if block.kind == "bullet" and is_numbered:
-        return True
-    if _is_command(block.text):
-        return False
-    is_sentence = block.text.endswith((".", "!")) and len(block.text.split()) > 1
-    if section == "opening":
-        return not is_sentence and (block.text[0].isnumeric() or (is_numbered and len(block.text.split()) <= 3))
-    return not is_sentence or block.kind == "bullet" or block.text[0].isnumeric() or block.text[0].islower()
-
-
-def _items(block: Block) -> list[str]:
+def _items(block: Block, *, is_alone: bool) -> list[str]:
     """A line is one ingredient, unless it is a run such as "eggs, butter, salt"."""
-    parts = [part.strip(" .") for part in re.split(r"[,;] (?:and )?", block.text)]
-    describes = any(re.match(r"\w+(?:ed|ly)\b$|\w+ly |(?:to|for|plus|cut|at|or) ", part) for part in parts[1:])
-    return parts if block.kind == "prose" and len(parts) > 1 and not describes else [block.text]
+    text = ADDRESS.sub("", block.text).strip(" -–:,") or block.text
+    if block.kind != "prose":
+        return [text]
+    label, _, rest = text.partition(": ")
+    text = rest if rest and names_a_group(label) and label.lower() != "optional" else text
+    is_labelled = ":" in block.source.partition(",")[0] and ":" not in text
+    items: list[str] = []
+    for part in re.split(r"[,;] (?![^()]{0,100}\))(?:and )?|(?<=[a-z]),(?=\w)", text):
+        if items and (_DESCRIBES.match(part) or items[-1].endswith("less")):
+            items[-1] += f", {part}"
+        else:
+            items.append(part)
+    is_run = is_labelled or is_alone or all(map(find_quantity, items)) or not any(map(find_quantity, items))
+    return [item.strip(" .") for item in items if item.strip(" .")] if len(items) > 1 and is_run else [text]
 
 
 def _add_steps(steps: list[dict[str, Any]], block: Block) -> None:
@@ -127,4 +135,4 @@ def _add_steps(steps: list[dict[str, Any]], block: Block) -> None:
     elif block.text or block.images:
         steps.append({"text": block.text} if block.text else {})
     if block.images and steps:
-        steps[-1]["images"] = steps[-1].get("images", []) + block.images
+        steps[-1].setdefault("images", []).extend(block.images)

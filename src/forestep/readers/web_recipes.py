@@ -1,42 +1,58 @@
-"""Saved web pages and schema.org JSON. recipe-scrapers finds the recipe, and nothing is ever fetched."""
+"""Saved web pages, schema.org JSON and other programs' exports. Nothing is ever fetched."""
 
-import html
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from forestep.errors import InputError, one_line
+from forestep.errors import InputError, one_line, warn
 from forestep.files import require_file
+from forestep.readers.exports import as_recipe
+from forestep.readers.facts import fact_fields
+from forestep.readers.linked_data import (
+    find_recipes,
+    ingredient_lines,
+    is_linked_data,
+    lines_of,
+    method_steps,
+    recipe_fields,
+)
+from forestep.readers.page_text import recipe_text
 from forestep.readers.recipes import parse_recipe
 
 SUFFIXES = {".html", ".htm", ".xhtml"}
 MAX_PAGE_BYTES = 8 * 2**20
 MAX_TAGS = 100_000
-_BREAK = re.compile(r"</?(?:p|br|div|ol|ul)\b[^<>]{0,500}>|</li>", re.IGNORECASE)
-_HEADING = re.compile(r"<h\d\b[^<>]{0,500}>[^<>]{0,200}</h\d>", re.IGNORECASE)
-_ITEM = re.compile(r"<li\b[^<>]{0,500}>(?:\s*<p\b[^<>]{0,500}>)?", re.IGNORECASE)
-# Anything else in angle brackets is somebody's text.
-_FORMATTING = re.compile(r"</?(?:a|b|i|u|em|strong|span|img|su[bp]|h\d)\b[^<>]{0,2000}>", re.IGNORECASE)
-_NUMBER = re.compile(r"(?:step ?\d+\b ?[.):–—-]?|\d{1,3}[.)](?!\d))\s*", re.IGNORECASE)
-_ONLY_A_NAME = re.compile(r"(?:\S+ ){0,5}\S*:|for the(?: [^\s.,]+){1,4}", re.IGNORECASE)
+# Where a page says what its address was: in its own tags, or in the comment that a browser leaves.
+_ADDRESS_HOLDER = re.compile(
+    r"<(?:link|meta)\b(?=[^<>]{0,500}\b(?:canonical|og:url)\b)[^<>]{0,1000}>|saved from url=.{0,300}|\n url: .{0,300}"
+)
+
+Fields = dict[str, Any]
 
 
-def is_linked_data(value: Any) -> bool:
-    first = value[0] if isinstance(value, list) and value else value
-    return isinstance(first, dict) and "steps" not in first and not {"@context", "@type", "@graph"}.isdisjoint(first)
+def from_json(value: Any, path: Path) -> Fields | None:
+    """None where it is meant as a document of our own."""
+    if is_linked_data(value):
+        _check_size(path)
+        if not (recipes := find_recipes(value, str(path))):
+            raise _no_recipe(path)
+    else:
+        listed = value.get("recipes", value.get("recipe", value)) if isinstance(value, dict) else value
+        items = [value] if isinstance(value, dict) and "steps" in value else listed
+        recipes = list(filter(None, map(as_recipe, items if isinstance(items, list) else [items])))
+    if not recipes:
+        return None
+    fields = _whole(recipe_fields(recipes[0], str(path)), path)
+    if len({str(recipe.get("name")) for recipe in recipes}) > 1:
+        warn(f"{path}: it holds {len(recipes)} recipes, and only {fields.get('title', 'the first')!r} is read")
+    return fields
 
 
-def from_linked_data(value: Any, path: Path) -> dict[str, Any]:
-    _check_size(path)
-    # People paste the recipe alone, without the line that says whose vocabulary it is in.
-    items = value if isinstance(value, list) else [value]
-    text = json.dumps([{"@context": "https://schema.org"} | item for item in items if isinstance(item, dict)])
-    return _scrape('<script type="application/ld+json">' + text.replace("<", "\\u003c") + "</script>", path)
-
-
-def read_page(path: Path) -> dict[str, Any]:
-    from bs4 import UnicodeDammit
+def read_page(path: Path) -> Fields:
+    """From the best that it has: recipe-scrapers' rules for its site, its schema.org data, or its headings."""
+    from bs4 import BeautifulSoup, UnicodeDammit
 
     _check_size(path)
     try:
@@ -45,7 +61,20 @@ def read_page(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: {one_line(error)}") from error
     if page.count("<") > 2 * MAX_TAGS:
         raise InputError(f"{path}: past the limit of {MAX_TAGS:,} elements for a page")
-    return _scrape(page, path)
+    scraper = _scraper(page)
+    soup = scraper.soup if scraper else BeautifulSoup(page, "html.parser")
+    fields: Fields = {}
+    for data in (scraper and scraper.schema.data, _scripts(soup)):  # the library reads microdata, and mends bad JSON
+        for recipe in find_recipes(data, str(path))[:1]:
+            fields |= {name: value for name, value in recipe_fields(recipe, str(path)).items() if value}
+    if scraper:
+        fields |= _by_site_rules(scraper, fields, str(path))
+    if not (fields.get("steps") and fields.get("ingredients")) and (text := recipe_text(soup)):
+        warn(f"{path}: its recipe is taken from the page's text, for lack of data about it, so check it")
+        fields = parse_recipe(text, str(path), warns=False) | fields
+    if not fields:
+        raise _no_recipe(path)
+    return _whole({"steps": []} | fields, path)
 
 
 def _check_size(path: Path) -> None:
@@ -53,67 +82,59 @@ def _check_size(path: Path) -> None:
         raise InputError(f"{path}: larger than the limit of {MAX_PAGE_BYTES // 2**20} MiB for a web recipe")
 
 
-def _scrape(page: str, path: Path) -> dict[str, Any]:
-    from recipe_scrapers import scrape_html
+def _no_recipe(path: Path) -> InputError:
+    return InputError(f"{path}: no recipe was found in it; copy the recipe's text into a .txt file")
 
-    # The address only picks the library's rules for a site, where a page has no schema.org data.
-    link = re.search(r"<link\b[^<>]{0,500}\bcanonical\b[^<>]{0,500}>", page)
-    address = re.search(r"https?://[^\s\"'<>]+", link[0]) if link else None
-    try:
-        scraper: Any = scrape_html(page, address[0] if address else "https://recipe.invalid", supported_only=False)
-        data = scraper.schema.data
-        if data.get("recipeInstructions"):
-            title, listed = data.get("name"), data.get("recipeIngredient") or data.get("ingredients")
-        else:
-            title, listed, data = (
-                scraper.title(),
-                scraper.ingredients(),
-                {"recipeInstructions": scraper.instructions_list()},
-            )
-    except Exception as error:  # each site's rules fail in their own way
-        raise InputError(f"{path}: no recipe was found in it; copy the recipe's text into a .txt file") from error
-    instructions = data["recipeInstructions"]
-    steps = _steps(instructions[0] if isinstance(instructions, list) and len(instructions) == 1 else instructions, path)
-    ingredients = [line for line in _lines(listed) if not line.endswith(":")]
-    if not steps and not ingredients:
+
+def _whole(fields: Fields, path: Path) -> Fields:
+    if not (fields["steps"] or fields.get("ingredients")):
         raise InputError(f"{path}: its recipe has no steps or ingredients")
-    named = {"title": next(iter(_lines(title)), None), "ingredients": ingredients}
-    return {key: value for key, value in named.items() if value} | {"steps": steps}
+    if not fields["steps"]:
+        warn(f"{path}: its recipe has no steps")
+    return fields
 
 
-def _plain(text: str) -> str:
-    return html.unescape(_FORMATTING.sub("", _BREAK.sub("\n", _ITEM.sub("\n", text))))
+def _scraper(page: str) -> Any:
+    """The address only picks the library's rules for a site."""
+    from recipe_scrapers import scrape_html, scraper_exists_for
+
+    with suppress(Exception):  # each site's rules fail in their own way
+        found = (re.search(r"(?:https?:)?//[^\s\"'<>]+", holder) for holder in _ADDRESS_HOLDER.findall(page))
+        addresses = (address[0] for address in found if address and scraper_exists_for(address[0]))
+        return scrape_html(page, next(addresses, "https://recipe.invalid"), supported_only=False)
 
 
-def _lines(value: Any) -> list[str]:
-    if isinstance(value, dict):  # an amount, its unit and the thing
-        value = " ".join(str(value[key]) for key in ("value", "unitText", "name") if value.get(key))
-    if isinstance(value, list):
-        return [line for item in value for line in _lines(item)]
-    lines = _plain(value).split("\n") if isinstance(value, str) else []
-    return [" ".join(line.split()) for line in lines if line.strip()]
+def _scripts(soup: Any) -> list[Any]:
+    """All of them together, since one may name what another describes."""
+    found = []
+    for script in soup.find_all("script", type=re.compile(r"ld\+json", re.IGNORECASE)):
+        with suppress(ValueError, RecursionError):
+            found.append(json.loads(script.string or "", strict=False))
+    return found
 
 
-def _steps(value: Any, path: Path, *, is_listed: bool = False) -> list[str]:
-    """An item of a list is one step. A string that stands alone is the whole method, and is read as text is."""
-    if isinstance(value, list):
-        return [step for item in value for step in _steps(item, path, is_listed=True)]
-    if isinstance(value, dict):
-        kind = str(value.get("@type"))
-        if "HowToTip" in kind:
-            return []
-        if "Section" in kind or "ItemList" in kind:
-            return _steps(value.get("itemListElement") or value.get("text"), path)
-        parts = _steps(value.get("itemListElement") or value.get("item"), path, is_listed=True)
-        if parts and "HowToStep" in kind:
-            parts = [" ".join(parts)]
-        own = _steps(value.get("text") or value.get("description"), path, is_listed=True)
-        return own or parts or _steps(value.get("name"), path, is_listed=True)
-    if not isinstance(value, str):
-        return []
-    if not is_listed:
-        method = _plain(_ITEM.sub("\n- ", _HEADING.sub("\n", value)))
-        return [step["text"] for step in parse_recipe(f"Steps\n{method}", str(path))["steps"] if "text" in step]
-    text = " ".join(_plain(value).split())
-    text = text[number.end() :] if (number := _NUMBER.match(text)) else text
-    return [text] if text and not _ONLY_A_NAME.fullmatch(text) else []
+def _by_site_rules(scraper: Any, known: Fields, where: str) -> Fields:
+    """Where the rules say more than the library's plain reading of the data. They may be out of date, though."""
+
+    def answer(source: Any, question: str) -> Any:
+        with suppress(Exception):
+            return getattr(source, question)()
+
+    def is_its_own(question: str) -> bool:
+        answers = (answer(source, question) for source in (scraper, scraper.schema))
+        own, plain = (re.sub(r"\W", "", " ".join(lines_of(given))) for given in answers)
+        return own != plain
+
+    found: Fields = {}
+    if is_its_own("ingredients"):
+        found["ingredients"] = ingredient_lines(answer(scraper, "ingredients"))
+    if is_its_own("instructions"):
+        found["steps"] = method_steps(answer(scraper, "instructions_list"), where)
+    for name, own in list(found.items()):
+        length, before = (len("".join(lines)) for lines in (own, known.get(name, [])))
+        is_in_pieces = length < 4 * len(own)
+        if not own or is_in_pieces or length < 0.4 * before:
+            del found[name]
+    facts = {"servings": str(answer(scraper, "yields") or ""), "total": str(answer(scraper, "total_time") or "")}
+    extras = fact_fields(facts) | {"title": answer(scraper, "title")}
+    return found | {name: value for name, value in extras.items() if value and name not in known and (found or known)}

@@ -39,7 +39,7 @@ class Typed(BaseModel):
     """A recipe, or the start of one, as a person would type it."""
 
     def document(self) -> Document:
-        fields = parse_recipe(self.text.replace("\r\n", "\n"), "the text")
+        fields = parse_recipe(self.text.replace("\r\n", "\n"), "the text", warns=False)
         if len(fields["steps"]) > MAX_TYPED_STEPS:
             raise InputError(f"more than {MAX_TYPED_STEPS} steps is long work; send it as a job")
         # The words alone: a picture's path would name a file on this machine.

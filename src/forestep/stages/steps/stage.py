@@ -9,7 +9,7 @@ from forestep.errors import warn
 from forestep.progress import Progress
 from forestep.provenance import fill, fingerprint, is_given, is_inferred, needs_work, refill
 from forestep.quality import Quality
-from forestep.readers.downloads import chapter_steps
+from forestep.readers.downloads import makers_steps
 from forestep.readers.pictures import file_signature
 from forestep.readers.video import VideoReader
 from forestep.stages.base import Context
@@ -28,7 +28,7 @@ class FindSteps:
     quality: Quality
 
     def run(self, document: Document, context: Context) -> None:
-        """From what is said, or else from its chapters or what is seen. Steps that a person has edited are theirs."""
+        """From what is said, or else written by its maker, or else seen. Steps that a person has edited are theirs."""
         if not is_inferred(document, "steps"):
             return
         if not (context.has_video and (video := context.video())):
@@ -36,8 +36,8 @@ class FindSteps:
                 self._find_spoken(document, None)
         elif self._find_spoken(document, video):
             self._judge_cooking(document, video, context.progress)
-        elif chapters := chapter_steps(document):
-            rows = [step.model_dump(exclude_unset=True) for step in chapters]
+        elif written := makers_steps(document):
+            rows = [step.model_dump(exclude_unset=True) for step in written]
             if needs_work(document, "steps", "chapters", fingerprint(rows)):
                 _replace_steps(document, rows, "chapters", fingerprint(rows))
             self._judge_cooking(document, video, context.progress)
@@ -85,7 +85,8 @@ class FindSteps:
             refill(document, "shows_cooking", guesser.shows_cooking(keyframes), guesser.name, fingerprint(signature))
         scenes = guesser.scenes(keyframes) if document.shows_cooking else []
         _replace_steps(document, [{**vars(scene), "guessed": True} for scene in scenes], guesser.name, basis)
-        cause = "no instructions are spoken" if video.has_sound else "it has no sound"
+        silence = "its sound cannot be heard" if video.has_unknown_sound else "it has no sound"
+        cause = "no instructions are spoken" if video.has_sound else silence
         lack = "shows no cooking" if keyframes else "has no pictures"
         outcome = "so its steps are guesses from the pictures" if scenes else f"and it {lack}, so it has no steps"
         warn(f"{video.path}: {cause}, {outcome}; give its steps with --steps if you have them")
