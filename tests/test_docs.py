@@ -25,7 +25,7 @@ def commands(page, program="forestep"):
     return [words[1:] for words in lines if words[0] == program]
 
 
-@pytest.mark.parametrize(("page", "count"), [("README.md", 1), ("docs/python.md", 2)])
+@pytest.mark.parametrize(("page", "count"), [("README.md", 1), ("docs/python.md", 2), ("docs/cooking.md", 1)])
 def test_each_python_example_runs_and_prints_a_sentence(page, count, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     write_scenes("video.mp4", footage((7, 8)))

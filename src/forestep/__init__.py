@@ -10,6 +10,8 @@ from forestep.errors import ForestepError, ForestepWarning, InputError, ModelErr
 
 if TYPE_CHECKING:
     from forestep.api import analyze, check, download, graph, load, next
+    from forestep.cooking.dish import Dish
+    from forestep.cooking.view import DishView
     from forestep.document import (
         Action,
         Document,
@@ -38,6 +40,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Action",
+    "Dish",
+    "DishView",
     "Document",
     "Entity",
     "Event",
@@ -81,7 +85,16 @@ def __getattr__(name: str) -> Any:
     if name in __all__:
         kinds = ("graph", "report", "chapters", "recipe", "markdown", "cooklang", "video")
         outputs = (f"outputs.{kind}" for kind in kinds)
-        for module in ("document", "api", "text.scaling", "text.schedule", *outputs, "live.events", "live.follower"):
+        for module in (
+            "document",
+            "api",
+            "text.scaling",
+            "text.schedule",
+            *outputs,
+            "cooking.dish",
+            "live.events",
+            "live.follower",
+        ):
             if (found := getattr(import_module(f"forestep.{module}"), name, None)) is not None:
                 return found
     raise AttributeError(f"module 'forestep' has no attribute {name!r}")

@@ -199,7 +199,7 @@ def test_every_route_is_in_the_docs(client):
     page, paths = client.get("/docs").text, client.get("/openapi.json").json()["paths"]
     assert len(paths) > 10
     assert all(path in page for path in paths)
-    assert "//" not in page
+    assert "//" not in page.replace("http://localhost/api/", "")  # only its examples name a site
 
 
 def test_twenty_clients_and_a_kill_lose_nothing(tmp_path):

@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 import forestep
 from forestep.errors import ForestepError, InputError
 from forestep.request import Request
-from forestep.server import edit_routes, routes, views
+from forestep.server import cook_routes, cook_views, edit_routes, routes, views
 from forestep.server.guard import Guard, refusal
 from forestep.server.services import Services
 from forestep.server.store import Busy, NoSuchJob, Outdated, Store
@@ -47,13 +47,15 @@ def create_app(folder: Path, request: Request, token: str | None = None) -> Fast
         return answer(_STATUSES.get(type(error), 503), services.store.without_paths(str(error)))
 
     app = FastAPI(title="Forestep", version=forestep.__version__, docs_url=None, redoc_url=None, lifespan=lifespan)
-    app.state.services = services
+    app.state.services, app.state.needs_token = services, token is not None
     for kind in (ForestepError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, explain)
     app.add_middleware(Guard, token=token, store=services.store)
     app.include_router(routes.router)
     app.include_router(edit_routes.router)
+    app.include_router(cook_routes.router)
     app.include_router(views.router)
+    app.include_router(cook_views.router)
     for suffix, media in ((".js", "text/javascript"), (".css", "text/css")):  # Windows's registry may say otherwise
         mimetypes.add_type(media, suffix)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))

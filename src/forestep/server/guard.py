@@ -5,6 +5,7 @@ import ipaddress
 import re
 import secrets
 from contextlib import suppress
+from urllib.parse import quote
 
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -12,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from forestep.server import sign_in
 from forestep.server.store import Busy, Store
 
 MAX_UPLOAD_BYTES = 16 * 2**30
@@ -46,7 +48,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        request, received = Request(scope), 0
+        request, received = Request(scope, receive), 0
         is_upload = (request.method, scope["path"]) == ("POST", "/api/jobs")
         limit = MAX_UPLOAD_BYTES if is_upload else MAX_BODY_BYTES
         too_large = f"the request is larger than the limit of {limit // 2**20:,} MiB"
@@ -64,7 +66,7 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        answer = self._from_elsewhere(request) or self._without_token(request)
+        answer = self._from_elsewhere(request) or await self._without_token(request)
         if answer is None and int(request.headers.get("content-length", 0)) > limit:
             answer = refusal(413, too_large)
         if answer is None and is_upload:
@@ -85,16 +87,19 @@ class Guard:
             return refusal(403, "another site's page cannot use this server")
         return None
 
-    def _without_token(self, request: Request) -> Response | None:
+    async def _without_token(self, request: Request) -> Response | None:
         if self._token is None:
             return None
-        if request.scope["path"] == "/" and _same(request.query_params.get("token", ""), self._token):
-            welcome = RedirectResponse("/", 303)
+        offered = await sign_in.offered_tokens(request)
+        if any(_same(token, self._token) for token in offered):
+            welcome = RedirectResponse(quote("/" + request.scope["path"].lstrip("/")), 303)
             welcome.set_cookie(_COOKIE, self._cookie, httponly=True, samesite="lax")
             return welcome
         has_header = _same(request.headers.get("authorization", ""), f"Bearer {self._token}")
         if has_header or _same(request.cookies.get(_COOKIE, ""), self._cookie):
             return None
+        if sign_in.is_for_a_page(request):
+            return sign_in.form(was_wrong=bool(offered))
         return refusal(401, "give the server's token: open /?token=TOKEN, or send Authorization: Bearer TOKEN")
 
 

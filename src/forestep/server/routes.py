@@ -1,43 +1,38 @@
 """The HTTP API. These routes are public, and keep working from one release to the next."""
 
-import base64
 import io
 from pathlib import Path
-from typing import Annotated, BinaryIO, Literal
+from typing import Annotated, Any, BinaryIO, Literal
 
-from fastapi import APIRouter, Body, File, Form, Query, Response, UploadFile
+from fastapi import APIRouter, File, Form, Query, Response, UploadFile
 from fastapi.responses import FileResponse
 from PIL import Image
 from pydantic import BaseModel
 
 from forestep.document import Document, with_paths
 from forestep.errors import InputError
-from forestep.live.events import Event
 from forestep.outputs.chapters import render_chapters
-from forestep.outputs.recipe import render_recipe
 from forestep.outputs.report.page import render_report
 from forestep.readers.images import read_image
 from forestep.readers.video import VideoReader
+from forestep.server.downloads import RecipeKind, Scaled, recipe_download
 from forestep.server.editing.corrections import step_of
 from forestep.server.names import as_download
 from forestep.server.playable import Copying
-from forestep.server.services import Question, Shared, Typed
+from forestep.server.services import Question, Shared
 from forestep.server.store import Job
 from forestep.server.uploads import PASTED, receive
 from forestep.server.worker import own_warnings
+from forestep.text.scaling import Scale
 
 
 class Problem(BaseModel):
     error: str
 
 
-class Following(BaseModel):
-    id: str
-
-
-router = APIRouter(prefix="/api", responses={"4XX": {"model": Problem, "description": "What is wrong, in one line."}})
+PROBLEMS: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem, "description": "What is wrong, in one line."}}
+router = APIRouter(prefix="/api", responses=PROBLEMS)
 Time = Annotated[float, Query(ge=0, allow_inf_nan=False, description="In seconds.")]
-Picture = Annotated[bytes, Body(media_type="image/jpeg")]
 _PLAYABLE = "playable.mp4"
 
 
@@ -138,14 +133,15 @@ def photo(services: Shared, job: str, number: int, index: int) -> Response:
 
 
 @router.get("/jobs/{job}/exports/{kind}", response_class=Response)
-def export(services: Shared, job: str, kind: Literal["report", "recipe", "chapters"]) -> Response:
-    """The HTML report, a schema.org Recipe with its stills inside it, or WebVTT chapters."""
+def export(services: Shared, job: str, kind: Literal["report", RecipeKind, "chapters"], scale: Scaled) -> Response:
+    """The HTML report, WebVTT chapters, or the recipe: for schema.org with its stills inside, Markdown or Cooklang."""
     found = services.store.document(job)
+    if kind != "report" and kind != "chapters":
+        return recipe_download(scale.of(found), kind, services.store.job(job).name)
+    if scale != Scale():
+        raise InputError("only a recipe can be scaled")
     if kind == "report":
         text, media, ending = render_report(found), "text/html", "html"
-    elif kind == "recipe":
-        text = render_recipe(found, lambda _, jpeg: "data:image/jpeg;base64," + base64.b64encode(jpeg).decode())
-        media, ending = "application/ld+json", "recipe.json"
     else:
         text, media, ending = render_chapters(found), "text/vtt", "chapters.vtt"
     return Response(text, media_type=media, headers=as_download(services.store.job(job).name, f".{ending}"))
@@ -155,24 +151,6 @@ def export(services: Shared, job: str, kind: Literal["report", "recipe", "chapte
 def forecast(services: Shared, question: Question) -> Response:
     """What comes after the steps so far. It is answered at once, and nothing is stored."""
     return Response(services.forecast(question).to_json(), media_type="application/json")
-
-
-@router.post("/followers", status_code=201)
-def start_following(services: Shared, recipe: Typed) -> Following:
-    """Begin to follow a cook, with or without a recipe. A follower does not outlive the server."""
-    return Following(id=services.start_following(recipe))
-
-
-@router.post("/followers/{follower}/frames", response_model_exclude_unset=True)
-def see(services: Shared, follower: str, time: Time, picture: Picture) -> list[Event]:
-    """Show a follower one frame, and get its events. Send the next only after the answer."""
-    return services.see(follower, picture, time)
-
-
-@router.delete("/followers/{follower}", status_code=204)
-def stop_following(services: Shared, follower: str) -> None:
-    """Let a follower go."""
-    services.stop_following(follower)
 
 
 def _video_of(found: Document) -> Path:

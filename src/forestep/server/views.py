@@ -7,51 +7,47 @@ from typing import Any
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, HTMLResponse
 
-from forestep.document import Document, Entity, Grounding, with_paths
+from forestep.document import Document, with_paths
 from forestep.outputs import report
 from forestep.outputs.report.layout import lay_out
 from forestep.outputs.report.page import templates
-from forestep.outputs.report.steps import COLOURS, Thing, boxes_by_picture, step_views
-from forestep.readers.pictures import Pictures, Still
-from forestep.server.routes import Picture, Time
+from forestep.outputs.report.steps import step_views
+from forestep.readers.pictures import Pictures
+from forestep.server.examples import Examples
 from forestep.server.services import Question, Shared
 from forestep.text.card import Card, ingredient_lines, time_in_words
 
 router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
 
 
-def _render(name: str, **values: Any) -> str:
+def render(name: str, **values: Any) -> str:
     return templates(Path(__file__).parent / "pages").get_template(name).render(**values)
 
 
 def problem_page(status: int, message: str) -> HTMLResponse:
-    return HTMLResponse(_render("problem.html", status=status, message=message), status)
+    return HTMLResponse(render("problem.html", status=status, message=message), status)
 
 
 @router.get("/")
 def home() -> str:
-    return _render("home.html")
+    return render("home.html")
 
 
 @router.get("/type")
 def typing() -> str:
-    return _render("type.html")
-
-
-@router.get("/cook")
-def cooking() -> str:
-    return _render("cook.html")
+    return render("type.html")
 
 
 @router.get("/jobs/{job}")
 def job_page(services: Shared, job: str) -> str:
-    return _render("job.html", job=services.store.job(job), document=services.store.document(job))
+    return render("job.html", job=services.store.job(job), document=services.store.document(job))
 
 
 @router.get("/docs")
 def docs(request: Request) -> str:
     """FastAPI's own page would load its script from a CDN."""
-    return _render("docs.html", api=request.app.openapi())
+    api, needs_token = request.app.openapi(), request.app.state.needs_token
+    return render("docs.html", api=api, examples=Examples(api, str(request.base_url), needs_token))
 
 
 @router.get("/shared/page.css")
@@ -73,20 +69,10 @@ def result(services: Shared, job: str) -> str:
     known["content"] = json.loads(with_paths(document, lambda path: Path(path).name).to_json())
     card = Card.of(document)
     facts = [fact for fact in (card.servings, card.total_time and time_in_words(card.total_time)) if fact]
-    return _render("result.html", document=document, steps=steps, graph=lay_out(document), known=known, facts=facts)
+    return render("result.html", document=document, steps=steps, graph=lay_out(document), known=known, facts=facts)
 
 
 @router.post("/pieces/forecast")
 def forecast(services: Shared, question: Question) -> str:
     document = services.forecast(question)
-    return _render("typed.html", document=document, steps=step_views(document, None), graph=lay_out(document))
-
-
-@router.post("/pieces/followers/{follower}/frames")
-def live(services: Shared, follower: str, time: Time, picture: Picture) -> str:
-    events, things = services.see(follower, picture, time), list[Thing]()
-    for event in events:
-        for at, needed in enumerate(box for box in event.boxes or [] if box.time == event.time):
-            things.append(Thing(at, Entity(text=needed.name, grounding=Grounding(box=needed.box)), at % COLOURS, ""))
-    groups = boxes_by_picture(things, lambda _: Still()).get(Still(), [])
-    return _render("live.html", events=events, groups=groups, nothing=Document(steps=[]))
+    return render("typed.html", document=document, steps=step_views(document, None), graph=lay_out(document))

@@ -71,7 +71,7 @@ def time_in_words(seconds: float) -> str:
 
 
 def ingredient_lines(document: Document) -> list[str]:
-    return document.ingredients or ingredients_of(document)
+    return ingredients_of(document) if document.ingredients is None else document.ingredients
 
 
 def ingredients_of(document: Document) -> list[str]:

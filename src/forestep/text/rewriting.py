@@ -23,10 +23,10 @@ from forestep.text.units import (
 )
 from forestep.text.words import DETERMINERS, PREPOSITIONS, stem
 
-_PACKS = "can|tin|jar|packet|package|pkg|pack|bag|box|bottle|carton|container|tub|envelope|block"
-_PACK = re.compile(rf"\)?(?: \w+)? (?:{_PACKS})(?:e?s)?\b", re.IGNORECASE)
+PACKS = "can|tin|jar|packet|package|pkg|pack|bag|box|bottle|carton|container|tub|envelope|block"
+_PACK = re.compile(rf"\)?(?: \w+)? (?:{PACKS})(?:e?s)?\b", re.IGNORECASE)
 _COUNTERS = frozenset(
-    map(stem, f"{_PACKS}|head|stalk|rib|ear|loaf|strip|rasher|bulb|clove|slice|stick|sprig|dozen".split("|"))
+    map(stem, f"{PACKS}|head|stalk|rib|ear|loaf|strip|rasher|bulb|clove|slice|stick|sprig|dozen".split("|"))
 )
 _NOT_FOOD = re.compile(
     r"""[-%°º˚"”'x×]|\.\d| ?(?:(?:more|additional|further) )?(?:mm|cm|inch(?:es)?|in|by|x|percent|degrees?|[fc]|spice"""
@@ -35,7 +35,7 @@ _NOT_FOOD = re.compile(
     re.IGNORECASE,
 )
 _BEFORE_A_SIZE = re.compile(
-    rf"(?:[\d½¼¾]|\b(?:an?|one|two|three|four|(?:{_PACKS})(?:e?s)?))(?: ?[x×] ?| \(| )$|\b(?:per|every|each) $",
+    rf"(?:[\d½¼¾]|\b(?:an?|one|two|three|four|(?:{PACKS})(?:e?s)?))(?: ?[x×] ?| \(| )$|\b(?:per|every|each) $",
     re.IGNORECASE,
 )
 _BEFORE_A_COUNT = re.compile(r"(?:^\W*|[(:,+–-] ?|\b(?:of|or|plus|from|about|and|around|approx\.?) |\bx ?)$", re.I)
@@ -44,7 +44,7 @@ _EACH_AFTER = re.compile(
 )
 _EACH_BEFORE = re.compile(r"\beach\b[^.;,]*\bwith (?:about )?$", re.IGNORECASE)
 _PHRASE = re.compile(r"(?: ?\([^)]*\)|(?: ?x)? [\d½¼¾][^ ]*)?(?: of(?: the)?)?((?: [^\W\d_][\w'’-]*){1,6})")
-_DESCRIBES = re.compile(rf"\w+(?:ed|ly)|beaten|large|medium|small|big|whole|fresh|ripe|more|(?:{_PACKS}|clove)s?")
+_DESCRIBES = re.compile(rf"\w+(?:ed|ly)|beaten|large|medium|small|big|whole|fresh|ripe|more|(?:{PACKS}|clove)s?")
 _PHRASE_ENDS = PREPOSITIONS | DETERMINERS | {"and", "or", "plus", "then"}
 
 
@@ -111,7 +111,8 @@ class Rewriter:
     def _food_after(self, text: str, amount: Amount) -> list[re.Match[str]]:
         """The words that a count in a step counts, if they name an ingredient."""
         is_share = amount.high < 1 and re.match(r" (?:of|the)\b", text[amount.end : amount.end + 5])
-        if is_share or _NOT_FOOD.match(text, amount.end):
+        is_no_number = text[amount.start : amount.end].lower() in ("third", "quarter")  # "quarter onions"
+        if is_share or is_no_number or _NOT_FOOD.match(text, amount.end):
             return []
         words = _phrase(text, amount)
         is_article = _is_article(text, amount) and amount.unit in (None, "piece", "slice", "sheet")

@@ -22,7 +22,7 @@ class Use:
 
 
 def find_uses(document: Document, lines: list[str]) -> list[list[Use]]:
-    """For each step. What an earlier step has already chopped or mixed is not taken again."""
+    """For each step. One that is named again is taken again only with an amount, or as "the rest" or "more"."""
     names, index = [content_stems(ingredient_name(line)) for line in lines], IngredientIndex(lines)
     found: list[list[tuple[int, Span]]] = [[] for _ in document.steps]
     taken: set[int] = set()
@@ -30,16 +30,18 @@ def find_uses(document: Document, lines: list[str]) -> list[list[Use]]:
         entities = [e for action in step.actions or [] if not action.negated for e in action.entities or []]
         for entity in (entity for entity in entities if entity.span and names_a_thing(entity)):
             line = index.find(entity.text) if entity.ingredient is None else entity.ingredient
-            if line is None or line >= len(lines) or (line in taken and entity.origins and not entity.quantity):
+            if line is None or line >= len(lines) or not (span := _name_in(step, names[line], entity.span)):
                 continue
-            if span := _name_in(step, names[line], entity.span):
+            use = _use(step.text or "", line, span)
+            if line not in taken or use.amount or not use.is_whole:
                 own.append((line, span))
                 taken.add(line)
     # The parser misses a few, and a document may not be parsed at all.
     for line in sorted(set(range(len(lines))) - taken, key=lambda line: -len(names[line])):
         for step, own in zip(document.steps, found, strict=True):
             span = _name_in(step, names[line], None, [other for _, other in own]) if names[line] else None
-            if span and index.find((step.text or "")[slice(*span)]) == line:
+            words = (step.text or "")[slice(*span)] if span else ""
+            if span and (" " in words or stem(words) == names[line][-1]) and index.find(words) == line:
                 own.append((line, span))
                 break
     uses = [
@@ -69,6 +71,10 @@ def _use(text: str, line: int, span: Span) -> Use:
     start = max(0, span[0] - 60)
     before = text[start : span[0]]
     amounts = [a for a in find_amounts(before) if _TO_THE_NAME.fullmatch(before, a.end) and a.gap != "-"]
-    amounts = [a for a in amounts if a.unit or not re.match(r"(?i)an? |.* (?:minutes?|of|the) ", before[a.start :])]
+    amounts = [
+        a
+        for a in amounts
+        if a.unit or not re.match(r"(?i)(?:an?|third|quarter) |.* (?:minutes?|of|the) ", before[a.start :])
+    ]
     amount = (start + amounts[0].start, start + amounts[0].end) if amounts else None
     return Use(line, span, amount, is_whole=not _A_SHARE.search(before))

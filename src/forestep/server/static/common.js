@@ -10,9 +10,9 @@ export function element(tag, properties = {}, ...children) {
 }
 
 export async function call(method, address, body, more = {}) {
-  const isPicture = body instanceof Blob;
-  const headers = body ? { "Content-Type": isPicture ? body.type : "application/json", ...more } : more;
-  const response = await fetch(address, { method, headers, body: isPicture ? body : JSON.stringify(body) }).catch(() => {
+  const isFile = body instanceof Blob || body instanceof FormData; // these name their own type
+  const headers = body && !isFile ? { "Content-Type": "application/json", ...more } : more;
+  const response = await fetch(address, { method, headers, body: isFile ? body : JSON.stringify(body) }).catch(() => {
     throw new Error("The server cannot be reached. Is it still running?");
   });
   const isJson = response.headers.get("Content-Type")?.includes("json") && response.status !== 204;

@@ -1,53 +1,64 @@
-// Sends the camera's latest frame, waits for the answer, and so drops frames rather than fall behind.
-import { $, call, element, guarded, keepShape, sleep } from "./common.js";
+// Starting a dish, or going back to one.
+import { offerCamera } from "./camera.js";
+import { $, call, element, guarded } from "./common.js";
+import { keep, keepText } from "./kept.js";
 
-const [GAP, LONGEST_SIDE] = [500, 1024];
-const camera = $("#camera");
-let follower = null;
-
-function frame() {
-  const shrink = Math.min(1, LONGEST_SIDE / Math.max(camera.videoWidth, camera.videoHeight));
-  const canvas = element("canvas", { width: camera.videoWidth * shrink, height: camera.videoHeight * shrink });
-  canvas.getContext("2d").drawImage(camera, 0, 0, canvas.width, canvas.height);
-  return new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.85));
-}
-
-function show(html) {
-  for (const piece of element("div", { innerHTML: html }).children) { // the server has escaped it
-    if (piece.dataset.for === "step") $("#overlay").replaceChildren();
-    $(`#${piece.dataset.for}`)[piece.dataset.for === "skipped" ? "append" : "replaceChildren"](piece.content);
-  }
-}
-
-async function cook() {
-  if (!navigator.mediaDevices) throw new Error("A browser gives its camera only to localhost, or to a page served over HTTPS.");
-  $("#start").disabled = $("#recipe").readOnly = true;
+async function start(address, recipe) {
+  const buttons = [...document.querySelectorAll("#new-dish button, #jobs button")];
+  for (const button of buttons) button.disabled = true;
+  $("#starting").textContent = "Reading the recipe…";
   try {
-    camera.srcObject = await navigator.mediaDevices.getUserMedia({ video: { facingMode: "environment", width: 1280 } }).catch((error) => {
-      throw new Error(`The camera could not be started: ${error.message}`);
-    });
-    await camera.play();
-    for (const place of ["#skipped", "#forecast"]) $(place).replaceChildren();
-    $("#step").replaceChildren(element("p", { className: "aside" }, "Loading the models…"));
-    const own = (follower = (await call("POST", "/api/followers", { text: $("#recipe").value })).id);
-    [$("#start").hidden, $("#stop").hidden] = [true, false];
-    $("#stop").focus();
-    for (const began = performance.now(); follower === own; ) {
-      const [pause, time] = [sleep(GAP), (performance.now() - began) / 1000];
-      show(await call("POST", `/pieces/followers/${own}/frames?time=${time.toFixed(2)}`, await frame()));
-      await pause;
-    }
-    await call("DELETE", `/api/followers/${own}`);
+    return `/dishes/${(await call("POST", address, recipe)).id}`;
   } finally {
-    for (const track of camera.srcObject?.getTracks() ?? []) track.stop();
-    $("#overlay").replaceChildren();
-    $("#start").disabled = $("#start").hidden = $("#recipe").readOnly = false;
-    $("#stop").hidden = true;
-    $("#start").focus();
+    for (const button of buttons) button.disabled = false;
+    $("#starting").textContent = "";
   }
 }
 
-keepShape(camera);
-$("#start").onclick = guarded(cook);
-$("#stop").onclick = () => (follower = null);
-addEventListener("pagehide", () => follower && fetch(`/api/followers/${follower}`, { method: "DELETE", keepalive: true }));
+function dishRow({ id, title, state }) {
+  const onclick = guarded(async () => {
+    if (!confirm(`Delete “${title}”, with its place and timers?`)) return;
+    await call("DELETE", `/api/dishes/${id}`);
+    keep(`dish:${id}`, null);
+    await list();
+  });
+  const button = element("button", { onclick, ariaLabel: `Delete ${title}` }, "Delete");
+  return element("li", {}, element("a", { href: `/dishes/${id}` }, title), element("span", { className: "aside" }, state), button);
+}
+
+function jobRow({ id, name }) {
+  const onclick = guarded(async () => location.assign(await start("/api/dishes", { job: id })));
+  return element("li", {}, element("span", {}, name), element("button", { onclick, ariaLabel: `Cook ${name}` }, "Cook"));
+}
+
+async function list() {
+  const [dishes, jobs] = await Promise.all([call("GET", "/api/dishes"), call("GET", "/api/jobs")]);
+  $("#dishes").replaceChildren(...dishes.map(dishRow));
+  $("#jobs").replaceChildren(...jobs.filter(({ state }) => state === "done").map(jobRow));
+  [$("#in-progress").hidden, $("#analysed").hidden] = [!dishes.length, !$("#jobs li")];
+}
+
+// A job's page links here. The address is replaced, so that going back starts no second dish.
+async function arrive() {
+  const job = new URLSearchParams(location.search).get("job");
+  history.replaceState(null, "", "/cook");
+  await list();
+  if (job) location.replace(await start("/api/dishes", { job }));
+}
+
+keepText($("#recipe"), "cook");
+offerCamera(() => ({ text: $("#recipe").value }));
+$("#new-dish").onsubmit = guarded(async (event) => {
+  event.preventDefault();
+  if (!$("#recipe").value.trim()) throw new Error("Paste a recipe first, or open a file.");
+  location.assign(await start("/api/dishes", { text: $("#recipe").value }));
+});
+$("#choose").onclick = () => $("#file").click();
+$("#file").onchange = guarded(async ({ target }) => {
+  const [form, [file]] = [new FormData(), target.files];
+  if (/^(video|audio)\//.test(file.type)) throw new Error("Drop a video on Analyse first, and then cook from its job.");
+  form.append("file", file);
+  target.value = "";
+  location.assign(await start("/api/dishes/from-file", form));
+});
+addEventListener("pageshow", guarded(arrive));

@@ -31,7 +31,8 @@ function showStatus(job) {
 function showAroundResult() {
   const { content, undo, redo } = shown;
   $("#downloads").hidden = false;
-  $("#recipe-link").hidden = content.shows_cooking === false || content.steps.every((step) => step.guessed);
+  const isRecipe = content.shows_cooking !== false && !content.steps.every((step) => step.guessed);
+  for (const link of document.querySelectorAll(".recipe-link")) link.hidden = !isRecipe;
   $("#chapters-link").hidden = !content.steps.some((step) => step.start != null);
   [$("#history").hidden, $("#undo").hidden, $("#redo").hidden] = [!undo && !redo, !undo, !redo];
   [$("#undo").textContent, $("#redo").title] = [`Undo: ${undo}`, redo];
