@@ -317,7 +317,7 @@ class Document(Stamped):
     """How long it takes, where its source says so."""
     video: Video | None = None
     description: str | None = None
-    """What the video's maker wrote under it."""
+    """What the maker wrote under the video, or around the recipe."""
     chapters: list[Chapter] | None = Field(default=None, max_length=MAX_STEPS)
     """The maker's own division of the video."""
     shows_cooking: bool | None = None

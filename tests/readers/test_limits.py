@@ -7,6 +7,7 @@ import sys
 import av
 import numpy as np
 import pytest
+from fuzzing import growth_fault
 
 import forestep
 
@@ -64,3 +65,20 @@ def test_three_hundred_steps_one_of_them_longer_than_any_models_context():
     assert document.steps[297].entities[0].origin == document.steps[296].actions[0].id
     assert [document.steps[298].actions[at].verb for at in (0, -1)] == ["whisk", "strain"]
     assert document.forecast.steps[0].text
+
+
+@pytest.mark.parametrize(
+    ("name", "opening", "unit"),
+    [
+        *(("a.md", "Stir ", unit) for unit in ("(", "[", "![a](", "<!--")),
+        ("a.md", "", "Steps: "),
+        ("a.ass", "[Script Info]\n[Events]\nDialogue: 0,0:00:01.00,0:00:02.00,Default,,0,0,0,,Stir ", "{"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::forestep.ForestepWarning")
+def test_a_long_run_of_marks_neither_crashes_nor_grows_with_its_square(tmp_path, name, opening, unit):
+    def load(text):
+        (tmp_path / name).write_text(text)
+        forestep.load(tmp_path / name)
+
+    assert growth_fault(load, opening, unit, "") is None
