@@ -258,7 +258,7 @@ def test_the_right_subtitles_are_found_among_others(tmp_path, name):
 
 
 def test_more_cues_than_a_document_has_steps_lose_no_word(tmp_path):
-    cues = [(k / 2, k / 2 + 0.5, f"Stir pot {k}.") for k in range(6_000)]
+    cues = [(k / 2, k / 2 + 0.5, f"Stir the {k}.") for k in range(6_000)]
     (tmp_path / "a.srt").write_text(written("srt", cues))
     document = forestep.load(tmp_path / "a.srt")
     assert (len(document.narration.words), document.steps[-1].text[-5:]) == (18_000, "5999.")

@@ -50,8 +50,9 @@ def read(folder, text, encoding="utf-8"):
         f"Rice\nIngredients\n1\nonion\n20\ng\nbutter{METHOD}",
         f"Rice\nIngredients\n-1 onion\n-20 g butter{METHOD}",
         f"Rice\nIngredients\n\uf0b7\t1 onion\no\t20 g butter{METHOD}",
+        f"Rice\nIngredients\n- For the base\n- 1 onion\n- 20 g butter{METHOD}",
         f"Rice\nDry ingredients\n1 onion\nSauce\n20 g butter{METHOD}",
-        f"Rice\nIngredients: • 1 onion • 20 g butter. Method: 1. {A} 2. {B}".replace("butter. M", "butter\nM"),
+        f"Rice\nIngredients: • 1 onion • 20 g butter\nMethod: 1. {A} 2. {B}",
         f"Rice\nIngredients: 1 onion, 20 g butter. Method: {A} {B}",
         f"Rice\n\n1 onion\n\n20 g butter\n\n{A}\n\n{B}",
         f"Rice\n1 onion\n20 g butter\n\n{A}\n\n1. {B}",
@@ -164,6 +165,10 @@ def test_servings_and_time_are_read(tmp_path, facts, amount, minutes):
 def test_windows_encodings_are_read(tmp_path, encoding):
     text = "Sauté ½ onion at 350°F – don’t stir."
     assert read(tmp_path, f"1. {text}\r\n", encoding)[1] == [text]
+
+
+def test_accents_as_a_mac_stores_them_are_joined(tmp_path):
+    assert read(tmp_path, "1. Saute\u0301 it.")[1] == ["Sauté it."]
 
 
 def test_a_batch_from_powershell_is_read(command, tmp_path):

@@ -189,6 +189,11 @@ def test_a_document_with_fields_of_its_own_is_not_taken_for_an_export(tmp_path):
     assert (kept.text, kept.start, kept.instruction) == (None, 1, A)
 
 
+def test_a_note_in_a_method_that_is_one_string_is_not_lost(tmp_path):
+    recipe = RECIPE | {"recipeInstructions": f"Note: use a big bowl.\n\n{B}"}
+    assert read(tmp_path / "a.json", json.dumps(recipe))[2] == ["Note: use a big bowl.", B]
+
+
 def test_recipes_after_the_first_are_not_lost_in_silence(tmp_path):
     both = [RECIPE | {"recipeInstructions": [A, B]}, RECIPE | {"name": "Other"}]
     with pytest.warns(forestep.ForestepWarning, match="holds 2 recipes"):

@@ -101,7 +101,8 @@ def _with_headings(lines: list[Block]) -> Iterator[Block]:
     """Finds the headings that have no mark, and the steps that are written as headings."""
     for at, (line, following) in enumerate(pairwise([*lines, None])):
         assert line
-        if line.kind == "prose" and following and _heads(line, following):
+        may_head = line.kind == "prose" or (line.kind == "bullet" and line.text.startswith("For the "))
+        if may_head and following and _heads(line, following):
             line.kind = "heading"
         elif line.kind == "heading" and not line.section and (at or not line.level) and _is_an_order(line.text):
             if following and following.kind != "heading" and chances(following.text).ingredient > 0.5:

@@ -4,6 +4,7 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from unicodedata import normalize
 
 from forestep.readers.cues import Cue
 from forestep.text.lines import chances
@@ -59,7 +60,7 @@ def unrolled(cues: Iterable[Cue]) -> Iterator[Cue]:
 
 def only_speech(cues: list[Cue]) -> list[Cue]:
     """Each on one line. Those with no words are left out."""
-    texts = [_MARKS.sub(" ", html.unescape(cue.text)) for cue in cues]
+    texts = [_MARKS.sub(" ", normalize("NFC", html.unescape(cue.text))) for cue in cues]
     split = [[_DASH.sub("", " ".join(line.split())) for line in text.split("\n") if line.strip()] for text in texts]
     labels = Counter(label[1] for lines in split if lines and (label := _LABEL.match(lines[0])))
     # A meeting's transcript names the speaker of every cue.

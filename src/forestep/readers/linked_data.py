@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
+from unicodedata import normalize
 
 from forestep.errors import InputError
 from forestep.readers.facts import fact_fields, servings_of
@@ -131,7 +132,7 @@ def ingredient_lines(value: Any) -> list[str]:
 
 def _unescaped(text: str) -> str:
     """Sites escape their markup, and some do so twice."""
-    return html.unescape(html.unescape(html.unescape(text)))
+    return normalize("NFC", html.unescape(html.unescape(html.unescape(text))))
 
 
 def _plain(text: str) -> str:
@@ -176,6 +177,7 @@ def method_steps(value: Any, where: str, *, is_listed: bool = False) -> list[str
         return []
     if not is_listed:
         method = _plain(_ITEM.sub("\n- ", _HEADING.sub("\n", _unescaped(value))))
+        method = re.sub(r"(?m)^(?:Note|Tip): .*", r"\n1. \g<0>\n", method)  # it stays, as it does in a list
         found = parse_recipe(f"Steps\n{method}", f"{where}: in its method")
         return [step["text"] for step in found["steps"] if "text" in step]
     parts = split_numbered(" ".join(_plain(value).split()))

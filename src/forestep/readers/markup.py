@@ -176,6 +176,7 @@ def _classify(line: str) -> list[Block]:
     body = line[bullet.end() :] if bullet else line
     is_bold = bool(re.fullmatch(r"(\*\*|__)[^*_]+[^*_.!]\1:?", body))
     text, photos = _plain(body[:-300] + _HASHTAGS.sub("", body[-300:]))
+    text = unicodedata.normalize("NFC", text)  # and not the photos' names, which must match their files
     if not (text or photos):
         return []
     is_listed = bullet is not None and not hashes
