@@ -33,6 +33,8 @@ def read(folder, text, encoding="utf-8"):
         f"{TOP}STEP 1 OF 2\n{A}\nAdvertisement\nSTEP 2 OF 2\n{B}",
         f"{TOP}Step 1: {A} Step 2: {B}",
         f"{TOP}① {A}\n② {B}",
+        f"{TOP}I. {A}\nII. {B}",
+        f"Rice\nby Jo Smith\n4.8 (120 ratings)\nIngredients\n1 onion\n20 g butter{METHOD}",
         f"{TOP}a) {A}\nb) {B}",
         f"{TOP}Here's how to make it:\n{A}\n{B}",
         f"{TOP}Method\nFor the base\n1. {A}\nFOR THE TOP\n1. {B}",
@@ -98,6 +100,7 @@ def test_terse_lines_are_steps(tmp_path, top, listed, terse):
         ("How to make rice\n1. Boil it.", "How to make rice", ["Boil it."]),
         ("I crack the eggs. Then we wait.", None, ["I crack the eggs.", "Then we wait."]),
         ("1. Heat the oven to\n350. Then wait.\n2. Bake.", None, ["Heat the oven to 350. Then wait.", "Bake."]),
+        ("Step 1\nMake the batter\nWhisk the eggs.", None, ["Make the batter. Whisk the eggs."]),
         ("1. Turn the dial to 2. Wait.", None, ["Turn the dial to 2. Wait."]),
         (
             "Mix the flour with all of the other\ningredients\nin a bowl.",

@@ -159,11 +159,18 @@ def _continues(last: Block, new: Block) -> bool:
     return is_small or (len(last.source) > 50 and not opens_a_sentence(new.text))
 
 
+def _is_a_name_for(opening: str, body: str) -> bool:
+    is_brief = 0 < len(opening.split()) <= 4 and opening[-1].isalpha() and not ends_in_the_air(opening)
+    return is_brief and body[:1].isupper() and opens_a_sentence(body)
+
+
 def _extend(last: Block, new: Block) -> None:
     if last.level and new.text and not last.text.endswith(_ENDS) and not last.has_body:
         # "## Step 2: Rinse the rice" is a sentence of the step, but "## Step 2: The sauce" only names it.
         only_names = re.fullmatch(r"(?:the|for) .*|\S*", last.text, re.IGNORECASE)
         last.text = "" if only_names else last.text.rstrip(":") + "."
+    elif last.kind == "numbered" and _is_a_name_for(last.text, new.text):
+        last.text += "."
     joint = ", " if new.kind == "bullet" and last.has_body and last.text[-1:].isalnum() else " "
     last.text = f"{last.text}{joint}{new.text}".strip()
     last.has_body |= bool(new.text)

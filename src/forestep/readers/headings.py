@@ -36,6 +36,7 @@ CLUTTER = re.compile(
     r"\W*(?:advert(?:isement)?|ad|sponsored|continue reading below|(?:jump|skip) to \w+(?: \w+)?|copy|share"
     r"|(?:print|pin|save|rate|share|email)(?: this)? recipe|print|(?:(?:1/2|0\.5|\d)x ?){2,4}|cook(?:ing)? mode.{0,60}"
     r"|prevent your screen.{0,30}|(?:(?:us|us customary|metric|imperial)\W*){1,2}|add to (?:shopping )?list"
+    r"|[\d.]{1,4}\W{1,3}(?:from |stars? \W?)?(?:\d[\d,]* )?(?:ratings?|votes?|reviews?)"
     r"|\[[^]]{1,50}\]: \S+|toc)\W*",
     re.IGNORECASE,
 )

@@ -24,6 +24,7 @@ NUMBER = re.compile(
 _INLINE_NUMBER = re.compile(r"(?<![\d(])(?:(?i:step) ?(\d{1,3})\b|(\d{1,3})(?:[.)](?= ?[^\W\d])|\ufe0f?\u20e3))")
 _BULLET = re.compile(
     r"(?:(?:[-*+–—>~]\s+|[-–—](?=[^\W_])|\*(?=[^*]+$)|[o§]\s+(?=[A-Z\d])|[a-h]\)\s+|\[[ xX]?\]\s+"
+    r"|[IVX]{1,4}[.)]\s+"
     r"|[•·‣⁃∙\u2190-\u21ff\u2300-\u23ff\u25a0-\u2775\u2794-\u2bff\ue000-\uf8ff\U0001f000-\U0001faff][\ufe0f\u200d]*\s*))+"
 )
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\u2800\ufeff\u00ad\x00-\x08\x0e-\x1b\x7f]")

@@ -19,7 +19,7 @@ _ROLES: tuple[Role, ...] = ("ingredient", "step", "aside")
 _NEVER = -1000.0
 # For an ingredient, a step and an aside.
 _PRIORS = {
-    "preface": (-5, -9, 0),  # above a heading for the ingredients
+    "preface": (-7, -9, 0),  # above a heading for the ingredients
     "opening": (1, -3, 0),  # above ingredients that have none
     "unmarked": (-1, 0, -1),
     "ingredients": (0.5, 0, -1),  # steps may follow, with no heading of their own
@@ -138,7 +138,8 @@ def _scores(placed: _Placed, is_description: bool) -> list[float]:
     is_sentence = text.endswith((".", "!", "?")) and len(text.split()) > 1
     is_numbered = block.kind == "numbered"
     form = (is_measured - 2 * is_sentence - 4 * bool(block.images), 2 * is_numbered, -2 * is_numbered)
-    priors = list(_PRIORS["unmarked" if zone == "preface" and (is_numbered or is_measured) else zone])
+    is_listed = is_numbered or (is_measured and (is_description or block.kind == "bullet"))
+    priors = list(_PRIORS["unmarked" if zone == "preface" and is_listed else zone])
     if is_description:
         priors = [min(priors[0], 1.5), priors[1] - 2 * (zone != "steps"), max(priors[2], -1)]
     elif zone == "steps" and is_numbered:
