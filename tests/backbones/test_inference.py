@@ -72,7 +72,7 @@ def test_the_text_encoder_gives_the_stock_models_states():
 
 @pytest.mark.parametrize(
     ("instructions", "chosen"),
-    [([], "float32"), (["avx512_vnni"], "int8 and float32"), (["avx512_vnni", "avx512_bf16"], "int8 and bfloat16")],
+    [([], "float32"), (["avx2"], "int8 and float32"), (["avx512_vnni", "avx512_bf16"], "int8 and bfloat16")],
 )
 def test_a_cpu_is_given_only_the_arithmetic_that_it_has(monkeypatch, instructions, chosen):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(instructions, True))

@@ -1,5 +1,6 @@
 """SigLIP, CLIP or the like: how well a whole picture matches some words."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from torch.nn import functional
 
 from forestep.backbones import hub
 from forestep.backbones.inference.arithmetic import Arithmetic
-from forestep.backbones.inference.siglip import ImageTower, TextTower
+from forestep.backbones.inference.siglip import ImageTower, Pooling, TextTower
 from forestep.backbones.inference.weights import Weights
 from forestep.backbones.pixels import normalised
 from forestep.cache import FeatureCache, Features
@@ -79,25 +80,55 @@ class ImageTextEncoder:
     def _image_tower(self) -> ImageTower:
         return ImageTower(Weights(self.name), self._arithmetic)
 
+    @cached_property
+    def _pooling(self) -> Pooling:
+        return Pooling(Weights(self.name))
+
     def picture(self, image: Image.Image, *, keep: bool = True) -> Tensor:
         """A unit vector. A camera's frame never comes again, and so is not worth a place in the cache."""
         return self.pictures([image], keep=keep)[0]
 
     def pictures(self, images: Sequence[Image.Image], *, keep: bool = True) -> Tensor:
+        found = self._encoded(images, keep, with_patches=False)
+        return functional.normalize(torch.stack([entry["vector"] for entry in found]), dim=1)
+
+    def parts(self, image: Image.Image, boxes: Tensor, *, keep: bool = True) -> Tensor:
+        """A unit vector for the whole picture, and then one for each box: [1 + len(boxes), d].
+
+        SigLIP pools just the patches in a box, which costs next to nothing. Any other encoder is shown crops.
+        """
+        boxes = torch.cat([torch.tensor([[0.0, 0, 1, 1]]), boxes])
+        if self._other:
+            corners = boxes * torch.tensor(image.size * 2)
+            crops = [image.crop((x0, y0, max(x1, x0 + 2), max(y1, y0 + 2))) for x0, y0, x1, y1 in corners.tolist()]
+            return self.pictures(crops, keep=keep)
+        patches = self._encoded([image], keep, with_patches=True)[0]["patches"].float()
+        edges = torch.linspace(0, 1, math.isqrt(len(patches)) + 1)
+        across, down = (
+            (torch.minimum(boxes[:, k + 2, None], edges[1:]) - torch.maximum(boxes[:, k, None], edges[:-1])).relu()
+            for k in (0, 1)
+        )
+        shares = (down[:, :, None] * across[:, None]).flatten(1) * len(patches)
+        return functional.normalize(self._pooling(patches, shares**2), dim=1)
+
+    def _encoded(self, images: Sequence[Image.Image], keep: bool, *, with_patches: bool) -> list[Features]:
         scaled = [image.resize((SIDE, SIDE), Image.Resampling.BICUBIC) for image in images]
 
         @torch.no_grad()
         def encode(places: list[int]) -> Iterator[Features]:
             for batch in torch.tensor(places).split(2 * self._arithmetic.batch):
+                if self._other:
+                    yield from ({"vector": vector} for vector in self._other.pictures([images[at] for at in batch]))
+                    continue
                 pixels = torch.cat([normalised(scaled[at], (0.5,) * 3, (0.5,) * 3) for at in batch])
-                vectors = (
-                    self._other.pictures([images[at] for at in batch]) if self._other else self._image_tower(pixels)
-                )
-                yield from ({"vector": vector} for vector in vectors)
+                for patches in self._image_tower(pixels).cpu():
+                    if with_patches:
+                        yield {"patches": patches.half()}
+                    else:
+                        yield {"vector": self._pooling(patches, torch.ones(1, len(patches)))[0]}
 
         cache = self._cache if keep else FeatureCache()
-        found = cache.get_many(self._identity, [image.tobytes() for image in scaled], encode)
-        return functional.normalize(torch.stack([entry["vector"] for entry in found]), dim=1)
+        return cache.get_many(self._identity + " patches" * with_patches, [s.tobytes() for s in scaled], encode)
 
     def _own_text_tower(self) -> TextTower:
         tower = self._text_tower or TextTower(Weights(self.name), self._arithmetic)

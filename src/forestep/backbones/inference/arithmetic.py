@@ -27,7 +27,7 @@ class Arithmetic:
             return cls(device)
         has = torch.cpu.get_capabilities()
         dtype = torch.bfloat16 if has.get("avx512_bf16") else torch.float32
-        return cls(device, dtype, precision == "integer" and bool(has.get("avx512_vnni")))
+        return cls(device, dtype, precision == "integer" and bool(has.get("avx512_vnni") or has.get("avx2")))
 
     def __str__(self) -> str:
         return ("int8 and " if self.is_integer else "") + str(self.dtype).removeprefix("torch.")
@@ -42,7 +42,8 @@ class Arithmetic:
 
     def linear(self, weight: Tensor, bias: Tensor | None) -> Linear:
         if self.is_integer:
-            return _IntegerLinear(weight, bias)
+            has_vnni = torch.cpu.get_capabilities().get("avx512_vnni")
+            return (_IntegerLinear if has_vnni else _Avx2Linear)(weight, bias)
         # Copies, because one tensor that is still mapped would keep its whole layer's pages in memory.
         weight, bias = self.cast(weight).clone(), None if bias is None else self.cast(bias).clone()
         return lambda inputs: functional.linear(inputs, weight, bias)
@@ -63,7 +64,30 @@ class _IntegerLinear:
         return outputs.unflatten(0, inputs.shape[:-1])
 
 
-def _quantised(rows: Tensor) -> tuple[Tensor, Tensor]:
-    # 126 and not 127: in bfloat16 the largest quotient may round up.
-    scale = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-12) / 126
+class _Avx2Linear:
+    """The same through oneDNN. AVX2 adds pairs of products in 16 bits, so the weights get 7 and cannot overflow."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        levels, scale = _quantised(weight, 63)
+        self._weight = torch.ops.onednn.qlinear_prepack(levels, None), scale[:, 0], torch.zeros(len(weight)).long()
+        self._bias = torch.zeros(len(weight)) if bias is None else bias.clone()
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        rows = inputs.flatten(0, -2).float()
+        scale = _scale(rows, 126)
+        levels = torch.addcmul(torch.tensor(128.5), rows, scale.reciprocal()).to(torch.uint8)
+        products = torch.ops.onednn.qlinear_pointwise(
+            levels, 1.0, 128, *self._weight, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        outputs = torch.addcmul(self._bias, products, scale, out=products)
+        return outputs.to(inputs.dtype).unflatten(0, inputs.shape[:-1])
+
+
+def _scale(rows: Tensor, top: int) -> Tensor:
+    return torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True)).clamp_(min=1e-12) / top
+
+
+# 126 and not 127: in bfloat16 the largest quotient may round up.
+def _quantised(rows: Tensor, top: int = 126) -> tuple[Tensor, Tensor]:
+    scale = _scale(rows, top)
     return (rows * scale.reciprocal()).round_().to(torch.int8), scale

@@ -21,28 +21,39 @@ class ImageTower:
         self._tower = Tower(weights, "vision_model", self._settings, arithmetic)
         self._weights = {
             f"{part}.{name}": tensor.to(arithmetic.device)
-            for part in ("embeddings", "post_layernorm", "head")
+            for part in ("embeddings", "post_layernorm")
             for name, tensor in weights.under(f"vision_model.{part}.").items()
         }
 
     def __call__(self, pixels: Tensor) -> Tensor:
-        weights, epsilon = self._weights, self._settings["layer_norm_eps"]
+        """The state of each patch: [pictures, patches, width]."""
+        weights = self._weights
         kernel, bias = (weights[f"embeddings.patch_embedding.{kind}"] for kind in ("weight", "bias"))
         patches = functional.conv2d(pixels.to(kernel.device), kernel, bias, stride=kernel.shape[-1])
         hidden = self._tower(patches.flatten(2).mT + weights["embeddings.position_embedding.weight"])
-        pooled = self._pool(normed(hidden, weights, "post_layernorm", epsilon))
-        wide = dense(normed(pooled, weights, "head.layernorm", epsilon), weights, "head.mlp.fc1")
-        return pooled + dense(functional.gelu(wide, approximate="tanh"), weights, "head.mlp.fc2")
+        return normed(hidden, weights, "post_layernorm", self._settings["layer_norm_eps"])
 
-    def _pool(self, hidden: Tensor) -> Tensor:
-        """Attention from one learnt query. With only one, it is cheaper to project the query than every token."""
+
+class Pooling:
+    """Attention from one learnt query, which makes one vector of a picture's patches, or of some of them."""
+
+    def __init__(self, weights: Weights) -> None:
+        self._settings = _USUAL | weights.settings.get("vision_config", {})
+        self._weights = weights.under("vision_model.head.")
+
+    def __call__(self, patches: Tensor, shares: Tensor) -> Tensor:
+        """[patches, width], and how much of each patch counts in each of n vectors, [n, patches]."""
         weights, heads = self._weights, self._settings["num_attention_heads"]
-        to_query, to_key, to_value = weights["head.attention.in_proj_weight"].unflatten(0, (3, heads, -1))
-        query_bias, _, value_bias = weights["head.attention.in_proj_bias"].unflatten(0, (3, heads, -1))
-        query = (to_query @ weights["head.probe"].flatten() + query_bias) * to_key.shape[1] ** -0.5
-        attention = (hidden @ torch.einsum("hk,hkw->wh", query, to_key)).softmax(1)
-        values = torch.einsum("bhw,hkw->bhk", attention.mT @ hidden, to_value) + value_bias
-        return dense(values.flatten(1), weights, "head.attention.out_proj")
+        to_query, to_key, to_value = weights["attention.in_proj_weight"].unflatten(0, (3, heads, -1))
+        query_bias, _, value_bias = weights["attention.in_proj_bias"].unflatten(0, (3, heads, -1))
+        # With only one query, it is cheaper to project it than every patch.
+        query = (to_query @ weights["probe"].flatten() + query_bias) * to_key.shape[1] ** -0.5
+        logits = torch.einsum("hk,hkw->hw", query, to_key) @ patches.T
+        attention = (logits + shares.clamp(min=1e-30).log()[:, None]).softmax(-1)
+        values = torch.einsum("nhw,hkw->nhk", attention @ patches, to_value) + value_bias
+        pooled = dense(values.flatten(1), weights, "attention.out_proj")
+        wide = dense(normed(pooled, weights, "layernorm", self._settings["layer_norm_eps"]), weights, "mlp.fc1")
+        return pooled + dense(functional.gelu(wide, approximate="tanh"), weights, "mlp.fc2")
 
 
 class TextTower:

@@ -76,6 +76,7 @@ class _Layer:
         wide = self._widen(self._arithmetic.cast(normed(hidden, self._norms, "layer_norm2", self._epsilon)))
         if self._activation == "quick_gelu":
             return self._narrow(functional.silu(wide, inplace=True))
-        # In bfloat16 the exact curve cannot be told from its approximation, and is four times as quick.
-        is_approximate = self._activation == "gelu_pytorch_tanh" and wide.dtype != torch.bfloat16
+        # In bfloat16 or 8 bits the exact curve cannot be told from its approximation, and is four times as quick.
+        is_rough = wide.dtype == torch.bfloat16 or self._arithmetic.is_integer
+        is_approximate = self._activation == "gelu_pytorch_tanh" and not is_rough
         return self._narrow(functional.gelu(wide, approximate="tanh" if is_approximate else "none"))
