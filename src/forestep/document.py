@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Iterator
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, Strict, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, Strict, field_validator, model_validator
 
 from forestep.files import write_atomically
 from forestep.provenance import Extended, Record, Stamped, clear, fingerprint, is_given, is_inferred
@@ -24,6 +24,7 @@ Seconds = Annotated[float, Field(ge=0)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 Index = Annotated[int, Field(ge=0)]
 Span = tuple[Index, Index]
+Box = tuple[Probability, Probability, Probability, Probability]
 
 
 def _from_text(value: Any) -> Any:
@@ -44,10 +45,29 @@ class Reference(Record):
     score: Probability | None = None
 
 
-class Grounding(Record):
+def _corners_in_order(box: Box) -> Box:
+    if box[0] > box[2] or box[1] > box[3]:
+        raise ValueError("a box is x0, y0, x1, y1, with x0 <= x1 and y0 <= y1")
+    return box
+
+
+class TrackPoint(Record):
+    time: Seconds
+    box: Annotated[Box, AfterValidator(_corners_in_order)]
+
+
+def _points_in_order(track: list[TrackPoint]) -> list[TrackPoint]:
+    if any(before.time > after.time for before, after in pairwise(track)):
+        raise ValueError("a track is in order of time")
+    return track
+
+
+class Grounding(Extended):
     """Where an entity is in the pictures of its step."""
 
-    box: tuple[Probability, Probability, Probability, Probability]
+    _added_later = ("track",)
+
+    box: Annotated[Box, AfterValidator(_corners_in_order)]
     """x0, y0, x1, y1, as fractions of the upright picture."""
     time: Seconds | None = None
     """The moment in the video."""
@@ -56,13 +76,8 @@ class Grounding(Record):
     score: Probability | None = None
     visible: bool = True
     """Whether to believe the box."""
-
-    @field_validator("box")
-    @classmethod
-    def _corners_in_order(cls, box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
-        if box[0] > box[2] or box[1] > box[3]:
-            raise ValueError("a box is x0, y0, x1, y1, with x0 <= x1 and y0 <= y1")
-        return box
+    track: Annotated[list[TrackPoint], AfterValidator(_points_in_order)] | None = None
+    """The box as it moves within one shot, to be interpolated. It passes through `box` at `time`."""
 
 
 class Quantity(Record):

@@ -1,5 +1,8 @@
 """The web app, in a real browser, against the real server."""
 
+import json
+import re
+
 import pytest
 from playwright.sync_api import expect
 from servers import analyse, client_of, result
@@ -28,9 +31,24 @@ def test_boxes_graph_and_forecast_follow_the_video_and_a_thing_leads_to_its_orig
     assert 5 < page.evaluate("document.querySelector('video').currentTime") < 10
     assert "the corn" in page.locator("#overlay .tags span").all_text_contents()
     assert page.inner_text("#now .forecast ol") != last_forecast
+    assert page.locator("#story li").all_text_contents() == ["Step 2: put the corn", "Step 3: stir it"]
+    page.click("#story li:last-child button")
+    expect(page.locator("#now .sentence")).to_have_text("Stir it.")
     page.set_viewport_size({"width": 360, "height": 700})
     page.get_by_label("Correct step 2").click()
     assert page.evaluate("Math.max(document.documentElement.scrollWidth, editor.scrollWidth)") <= 360
+
+
+def test_a_box_moves_along_its_track_and_goes_at_its_end(page, tmp_path):
+    track = [{"time": time, "box": [left, 0.2, left + 0.2, 0.6]} for time, left in ((1, 0.1), (3, 0.5))]
+    corn = {"text": "the corn", "grounding": track[0] | {"track": track}}
+    step = {"text": "Stir the corn.", "start": 0, "end": 6, "actions": [{"verb": "stir", "entities": [corn]}]}
+    (tmp_path / "a.json").write_text(json.dumps({"steps": [step]}))
+    analyse(page, DEMO.with_suffix(".mp4"), tmp_path / "a.json")
+    page.evaluate("document.querySelector('video').currentTime = 2")
+    expect(page.locator("#overlay .box")).to_have_attribute("style", re.compile("left: 30%; top: 20%; width: 20%"))
+    page.evaluate("document.querySelector('video').currentTime = 3.5")
+    expect(page.locator("#overlay .box")).to_be_hidden()
 
 
 def test_a_reference_is_corrected_by_keyboard_and_a_box_by_dragging(page, job, address):

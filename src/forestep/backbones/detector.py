@@ -1,4 +1,4 @@
-"""OWL-ViT split in two: a frame is encoded once, and can then be asked about any phrase."""
+"""The detector, split in two: a frame is encoded once, and can then be asked about any phrase."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -15,12 +15,15 @@ from forestep.backbones import hub
 from forestep.backbones.inference.arithmetic import Arithmetic
 from forestep.backbones.inference.owl_vit import ImageTower, TextTower
 from forestep.backbones.inference.weights import Weights
+from forestep.backbones.other_detectors import GroundingDino, Owl2
 from forestep.backbones.pixels import CLIP_LEVELS, normalised
 from forestep.cache import FeatureCache, Features
 from forestep.config import DETECTOR
+from forestep.errors import ModelError
 from forestep.quality import Precision
 
 _PATCH = 32
+_OTHERS: dict[object, type[Owl2 | GroundingDino]] = {"owlv2": Owl2, "grounding-dino": GroundingDino}
 
 
 @dataclass(frozen=True)
@@ -63,12 +66,31 @@ class Detector:
     def _text_tower(self) -> TextTower:
         return TextTower(Weights(self.name), self._phrase_arithmetic)
 
-    def regions(self, images: Sequence[Image.Image], patches: int, *, keep: bool = True) -> list[Regions]:
-        """Each picture keeps its own shape, at about `patches` patches of 32 pixels: 576 is 1024 by 576."""
-        scaled = [image.resize(_fitted(image.size, patches), Image.Resampling.BICUBIC) for image in images]
+    @cached_property
+    def _other(self) -> Owl2 | GroundingDino | None:
+        if (kind := hub.settings_of(self.name).get("model_type")) == "owlvit":
+            return None
+        if kind not in _OTHERS:
+            raise ModelError(f"{self.name}: not a detector that Forestep can use: OWL-ViT, OWLv2 or Grounding DINO")
+        return _OTHERS[kind](self.name, self._arithmetic.device)
+
+    @property
+    def needs_phrases(self) -> bool:
+        """Whether a picture can be asked only about the phrases that it was encoded with."""
+        return isinstance(self._other, GroundingDino)
+
+    def regions(
+        self, images: Sequence[Image.Image], patches: int, phrases: Sequence[str] = (), *, keep: bool = True
+    ) -> list[Regions]:
+        """OWL-ViT sees a picture in its own shape, at about `patches` patches of 32 pixels: 576 is 1024 by 576."""
+        other = self._other
+        scaled = [i if other else i.resize(_fitted(i.size, patches), Image.Resampling.BICUBIC) for i in images]
 
         @torch.no_grad()
         def encode(places: list[int]) -> Iterator[Features]:
+            if other:
+                yield from (other.picture(scaled[at], phrases) for at in places)
+                return
             for _, alike in groupby(places, lambda at: scaled[at].size):
                 for batch in torch.tensor(list(alike)).split(self._arithmetic.batch):
                     pixels = torch.cat([normalised(scaled[at], *CLIP_LEVELS) for at in batch])
@@ -76,7 +98,7 @@ class Detector:
                     yield from ({name: value[row] for name, value in found.items()} for row in range(len(batch)))
 
         contents = [f"{image.size}".encode() + image.tobytes() for image in scaled]
-        cache = self._cache if keep else FeatureCache()
+        cache = self._cache if keep and not self.needs_phrases else FeatureCache()
         entries = cache.get_many(f"{hub.identity(self.name)} {self._arithmetic}", contents, encode)
         return [Regions(**{name: value.float() for name, value in entry.items()}) for entry in entries]
 
@@ -88,12 +110,14 @@ class Detector:
 
         @torch.no_grad()
         def encode(places: list[int]) -> Iterator[Features]:
+            reader = self._other or self._text_tower
             for batch in torch.tensor(places).split(32):
-                yield from ({"vector": vector} for vector in self._text_tower([missing[at] for at in batch]))
+                yield from ({"vector": vector} for vector in reader([missing[at] for at in batch]))
 
         if missing:
             identity = f"{hub.identity(self.name)} {self._phrase_arithmetic} text"
-            found = self._cache.get_many(identity, [text.encode() for text in missing], encode)
+            cache = FeatureCache() if self.needs_phrases else self._cache
+            found = cache.get_many(identity, [text.encode() for text in missing], encode)
             self._phrases |= {t: functional.normalize(f["vector"], dim=0) for t, f in zip(missing, found, strict=True)}
         return torch.stack([self._phrases[text] for text in texts])
 

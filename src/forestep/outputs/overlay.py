@@ -6,7 +6,7 @@ from functools import cache
 
 from PIL import Image, ImageDraw, ImageFont
 
-from forestep.document import Forecast
+from forestep.document import Box, Forecast
 from forestep.outputs.report.steps import StepView, Thing
 
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
@@ -16,7 +16,7 @@ _INK = "#101214"
 
 
 def overlay(
-    size: tuple[int, int], view: StepView | None, things: Sequence[Thing], forecast: Forecast | None
+    size: tuple[int, int], view: StepView | None, things: Sequence[tuple[Thing, Box]], forecast: Forecast | None
 ) -> Image.Image:
     layer = Image.new("RGBA", size)
     draw, unit = ImageDraw.Draw(layer), max(10, min(size) // 28)
@@ -38,12 +38,12 @@ def overlay(
 
 
 def _draw_boxes(
-    draw: ImageDraw.ImageDraw, size: tuple[int, int], things: Sequence[Thing], unit: int, floor: int
+    draw: ImageDraw.ImageDraw, size: tuple[int, int], things: Sequence[tuple[Thing, Box]], unit: int, floor: int
 ) -> None:
     labels, tall = [], unit * 13 // 10
-    for thing in things:
-        assert thing.entity.grounding and thing.colour is not None
-        x0, y0, x1, y1 = (share * side for share, side in zip(thing.entity.grounding.box, size * 2, strict=True))
+    for thing, box in things:
+        assert thing.colour is not None
+        x0, y0, x1, y1 = (share * side for share, side in zip(box, size * 2, strict=True))
         draw.rectangle((x0, y0, x1, y1), outline=_TINTS[thing.colour], width=max(2, unit // 7))
         labels.append((x0, y0, " ".join(thing.name.split())[:40], _TINTS[thing.colour]))
     taken: list[tuple[float, float, float]] = []

@@ -12,23 +12,24 @@ from av.video.frame import VideoFrame
 from av.video.reformatter import ColorRange
 from PIL import Image
 
-from forestep.document import Document
+from forestep.document import Box, Document
 from forestep.errors import InputError, OutputError, one_line
 from forestep.files import replacing
 from forestep.outputs.overlay import overlay
-from forestep.outputs.report.steps import step_views
+from forestep.outputs.report.steps import Thing, step_views
 from forestep.progress import Progress, silent
 from forestep.readers.containers import decoded, open_container
 from forestep.readers.display import upright
 from forestep.readers.sound import Resampler
 from forestep.readers.video import VideoReader
 from forestep.vision.change import is_cut, thumbnail
+from forestep.vision.tracks import box_at
 
 _LONGEST_SIDE = 1280
 _CLOCK = Fraction(1, 90_000)
 _SAMPLE_RATE = 48_000
 _BT709 = 1
-# A box belongs to one frame. It is shown for this many seconds around it, and longer while the picture stays alike.
+# A box with no track is shown for this many seconds around its frame, and longer while the picture stays alike.
 _HELD = 1.0
 
 
@@ -117,13 +118,18 @@ class _Painter:
         forecast = None if not view else self._document.forecast if view is self._encoded[-1] else view.step.forecast
         if view and time > max(view.step.end or 0, (view.step.start or 0) + _HELD):
             view = None
-        small, things = thumbnail(image), []
-        for thing in view.things if view else []:
-            box = thing.entity.grounding
-            if box and box.visible and box.time is not None:
-                things += [thing] * (abs(time - box.time) <= _HELD or not is_cut(self._thumbnail(box.time), small))
-        key = (view and view.number, [thing.index for thing in things], id(forecast))
+        things = [(thing, box) for thing in (view.things if view else []) if (box := self._box(thing, image, time))]
+        key = (view and view.number, [(thing.index, box) for thing, box in things], id(forecast))
         if self._layer is None or self._layer[0] != key:
             self._layer = key, overlay(self.size, view, things, forecast)
         image.paste(self._layer[1], mask=self._layer[1])
         return image
+
+    def _box(self, thing: Thing, image: Image.Image, time: float) -> Box | None:
+        seen = thing.entity.grounding
+        if not (seen and seen.visible and seen.time is not None):
+            return None
+        if thing.track:
+            return box_at(thing.track, time)
+        is_held = abs(time - seen.time) <= _HELD or not is_cut(self._thumbnail(seen.time), thumbnail(image))
+        return seen.box if is_held else None

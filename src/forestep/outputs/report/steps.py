@@ -4,11 +4,13 @@ import base64
 import io
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from forestep.document import Action, Document, Entity, Grounding, Step
 from forestep.readers.pictures import Pictures, Still
 from forestep.text.measures import names_a_thing
 from forestep.text.spans import entity_spans, verb_spans
+from forestep.vision.tracks import track_of
 from forestep.wording import action_label
 
 _PICTURE_SIDE = 800
@@ -25,6 +27,10 @@ class Thing:
     @property
     def name(self) -> str:
         return self.entity.text or "(it)"
+
+    @cached_property
+    def track(self) -> list[tuple[float, ...]]:
+        return track_of(self.entity.grounding) if self.entity.grounding else []
 
 
 @dataclass

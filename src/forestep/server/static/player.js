@@ -1,9 +1,12 @@
 // Keeps the boxes, the sentence, the graph and the forecast in step with the video.
 import { $, element, keepShape } from "./common.js";
 import { playableCopy } from "./playable.js";
+import { forgetStory, tellStory } from "./story.js";
 
-// A box belongs to one frame, so further from it than this many seconds, it is drawn dashed.
+// A box with no track belongs to one frame, so further from it than this many seconds, it is drawn dashed.
 const NEAR = 1.5;
+// A track holds for this long past its ends.
+const SLACK = 0.05;
 const video = $("#video");
 let [address, current, stillTime, hasPicture] = ["", null, null, false];
 
@@ -16,7 +19,7 @@ function show(step) {
   const moments = [...(step?.querySelectorAll(".moment") ?? [])].map((moment) => {
     const layer = element("div", {}, moment.content.cloneNode(true));
     layer.dataset.time = moment.dataset.time;
-    return layer;
+    return Object.assign(layer, { track: JSON.parse(moment.dataset.track) });
   });
   $("#overlay").replaceChildren(...moments);
   $("#now").replaceChildren(...(step ? [$(".sentence", step).cloneNode(true), $(".during", step).content.cloneNode(true)] : []));
@@ -32,7 +35,26 @@ function update() {
   const begun = timedSteps().filter(({ dataset }) => dataset.start <= now() && now() <= Math.max(dataset.end, +dataset.start + NEAR));
   const step = begun.sort((first, second) => first.dataset.start - second.dataset.start).at(-1) ?? null;
   if (step !== current) show(step);
-  for (const layer of $("#overlay").children) layer.classList.toggle("away", Math.abs(layer.dataset.time - now()) > NEAR);
+  for (const layer of $("#overlay").children) {
+    if (layer.track.length) move(layer, now());
+    else layer.classList.toggle("away", Math.abs(layer.dataset.time - now()) > NEAR);
+  }
+}
+
+// Each point of a track is a time and a box's four edges.
+function move(layer, time) {
+  const { track } = layer;
+  layer.hidden = time < track[0][0] - SLACK || time > track.at(-1)[0] + SLACK;
+  const [before, after] = [track.findLast(([at]) => at <= time) ?? track[0], track.find(([at]) => at > time) ?? track.at(-1)];
+  const share = after[0] > before[0] ? (time - before[0]) / (after[0] - before[0]) : 0;
+  const [, x0, y0, x1, y1] = before.map((value, at) => 100 * (value + share * (after[at] - value)));
+  Object.assign($(".box", layer).style, { left: `${x0}%`, top: `${y0}%`, width: `${x1 - x0}%`, height: `${y1 - y0}%` });
+}
+
+// "timeupdate" comes only a few times a second.
+function updateEachFrame() {
+  update();
+  video.requestVideoFrameCallback(updateEachFrame);
 }
 
 function seek(time) {
@@ -62,6 +84,7 @@ export function follow(job, content) {
   const isFirst = !address;
   [address, hasPicture] = [job, Boolean(content.video.width)];
   show(null);
+  forgetStory();
   if (isUnplayable()) checkPlayable();
   else if (isFirst && video.paused && !video.currentTime && timedSteps().length) seek(clearestTime(timedSteps()[0]));
   update();
@@ -74,9 +97,10 @@ function keepBoxesInFullScreen() {
   if (overlay.popover) overlay.showPopover();
 }
 
-function goTo(step) {
+function goTo(step, entity) {
   video.pause();
-  if (step.dataset.start) seek(clearestTime(step));
+  const moment = [...step.querySelectorAll(".moment")].find(({ content }) => $(`[data-entity~="${entity}"]`, content));
+  if (step.dataset.start) seek(moment ? Number(moment.dataset.time) : clearestTime(step));
   step.focus({ preventScroll: true });
   step.scrollIntoView({ block: "nearest" });
 }
@@ -86,6 +110,10 @@ if (video) {
   video.addEventListener("timeupdate", update);
   for (const name of ["error", "loadedmetadata"]) video.addEventListener(name, checkPlayable);
   document.addEventListener("fullscreenchange", keepBoxesInFullScreen);
+  video.requestVideoFrameCallback?.(updateEachFrame);
+  const tell = ({ target }) => target.closest(".thing") && tellStory(target.closest(".thing").dataset.entity, goTo);
+  document.addEventListener("click", tell);
+  document.addEventListener("keydown", (event) => event.key === "Enter" && tell(event));
   document.addEventListener("jump", (event) => {
     event.preventDefault();
     goTo(event.target);
