@@ -38,6 +38,7 @@ _JOBS = {
     "resolver": "resolver",
     "references": "resolver",
     "grounding": "grounder",
+    "scorer": "scorer",
     "forecaster": "forecaster",
     "zero-shot": "forecaster",
     "narration": "narration",
@@ -137,7 +138,9 @@ class Models:
 
     @cached_property
     def vision(self) -> Vision:
-        return Vision(self._detector_of(self.config.detector), self.image_text, self.quality.patches)
+        vision = Vision(self._detector_of(self.config.detector), self.image_text, self.quality.patches)
+        chosen = self.checkpoints.get("scorer")
+        return replace(vision, most_zoom=self.quality.most_zoom, scorer=chosen.folder if chosen else vision.scorer)
 
     def vision_for(self, settings: Settings) -> Vision:
         return Vision(self._detector_of(settings.detector), self.image_text, settings.patches, settings.frames)

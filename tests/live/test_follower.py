@@ -39,6 +39,13 @@ def test_a_thing_that_has_left_the_picture_has_the_box_where_it_last_was():
     assert (step.step, [(box.name, box.time) for box in forecast.boxes]) == (2, [("the corn", 0)])
 
 
+def test_a_box_moves_with_its_thing_between_searches():
+    follower, (frame,) = forestep.Follower([RECIPE[2], RECIPE[4]]), footage((7, 7.2))
+    (before,) = follower.see(frame.crop((0, 0, 620, 360)), 0)[-1].boxes
+    (after,) = follower.see(frame.crop((15, 0, 635, 360)), 0.5)[-1].boxes
+    assert (after.time, after.box[0]) == (0.5, pytest.approx(before.box[0] - 15 / 620, abs=0.006))
+
+
 def test_without_a_recipe_it_guesses_and_forecasts():
     follower, (frame,) = forestep.Follower(), footage((7, 7.2))
     step, forecast = follower.see(np.array(frame), 3)

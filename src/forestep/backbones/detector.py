@@ -22,7 +22,7 @@ from forestep.config import DETECTOR
 from forestep.errors import ModelError
 from forestep.quality import Precision
 
-_PATCH = 32
+PATCH = 32
 _OTHERS: dict[object, type[Owl2 | GroundingDino]] = {"owlv2": Owl2, "grounding-dino": GroundingDino}
 
 
@@ -124,4 +124,4 @@ class Detector:
 
 def _fitted(size: tuple[int, int], patches: int) -> tuple[int, int]:
     columns = min(patches, max(1, round(math.sqrt(patches * size[0] / size[1]))))
-    return columns * _PATCH, max(1, round(patches / columns)) * _PATCH
+    return columns * PATCH, max(1, round(patches / columns)) * PATCH

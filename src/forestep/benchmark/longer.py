@@ -33,5 +33,6 @@ def repeated_steps(document: Document, duration: float, times: int, video: Path)
         Step(text=step.text, start=(step.start or 0) + count * duration, end=(step.end or 0) + count * duration)
         for count in range(times)
         for step in document.steps
+        if step.start is not None
     ]
     return Document(title=document.title, ingredients=document.ingredients, video=Video(path=str(video)), steps=steps)

@@ -13,45 +13,42 @@ from typing import Any
 from forestep import api
 from forestep.backbones import hub
 from forestep.benchmark.longer import repeated_steps, repeated_video
-from forestep.config import DETECTOR, IMAGE_TEXT_ENCODER, TEXT_ENCODER
+from forestep.config import DETECTOR, IMAGE_TEXT_ENCODER, SPEECH, TEXT_ENCODER
 from forestep.errors import InputError, ModelError
 from forestep.readers.video import VideoReader
 
-STOCK, COLD = "stock OWL-ViT loop", "{}, cold"
+STOCK, COLD = "stock Whisper and OWL-ViT", "{}, cold"
 Row = dict[str, Any]
 
 
-def measure(source: Path, qualities: Sequence[str], frames: int, scale: int) -> Iterator[tuple[str, Row]]:
+def measure(source: Path, qualities: Sequence[str], frames: int | None, scale: int) -> Iterator[tuple[str, Row]]:
     """Cold runs have no cache. The models' files are read once beforehand, so that no trial waits for the disk."""
     document = api.load(source)
-    if document.video is None or not document.steps or any(step.start is None for step in document.steps):
-        raise InputError(f"{source}: the benchmark needs a video with timed steps, such as subtitles beside it")
+    if document.video is None:
+        raise InputError(f"{source}: the benchmark needs a video")
     video = Path(document.video.path)
     with VideoReader(video) as opened:
-        duration = opened.duration
-    for name in (TEXT_ENCODER, DETECTOR, IMAGE_TEXT_ENCODER):
+        if not opened.has_picture:
+            raise InputError(f"{source}: the benchmark needs a video with a picture")
+        # Where the steps come with their times, neither side has to listen.
+        duration, listens = opened.duration, opened.has_sound and all(step.start is None for step in document.steps)
+    for name in (TEXT_ENCODER, DETECTOR, IMAGE_TEXT_ENCODER, *[SPEECH] * listens):
         with (hub.fetch(name) / "model.safetensors").open("rb") as file:
             while file.read(2**24):
                 pass
     with tempfile.TemporaryDirectory() as scratch:
+        first, result, length = qualities[0], Path(scratch, "result.json"), {"film": duration}
         yield "decoding alone", _run(None, "decode", video)
-        yield STOCK, _run(None, "stock", video, frames)
+        yield STOCK, _run(None, "stock", video, frames or max(1, round(duration)), *[SPEECH] * listens)
         for quality in qualities:
-            yield COLD.format(quality), _run(Path(scratch, quality), "analyze", source, quality) | {"film": duration}
-        first = qualities[0]
-        yield f"{first}, cached", _run(Path(scratch, first), "analyze", source, first) | {"film": duration}
-        if scale > 1:
-            longer = repeated_video(video, scale, Path(scratch, "longer.mkv"))
-            repeated_steps(document, duration, scale, longer).save(path := Path(scratch, "longer.json"))
+            yield COLD.format(quality), _run(Path(scratch, quality), "analyze", source, quality) | length
+        yield f"{first}, cached", _run(Path(scratch, first), "analyze", source, first, result) | length
+        for times in (1, scale) if scale > 1 else ():
+            longer = repeated_video(video, times, Path(scratch, f"{times}.mkv"))
+            repeated_steps(api.load(result), duration, times, longer).save(path := Path(scratch, "longer.json"))
             # Its frames repeat, so a cache would answer for all but the first showing.
-            yield (
-                f"{first}, {scale} times the video and steps, cold",
-                _run(None, "analyze", path, first) | {"film": scale * duration},
-            )
-            yield (
-                f"{first}, {scale} times, cached",
-                _run(Path(scratch, first), "analyze", path, first) | {"film": scale * duration},
-            )
+            row = _run(None, "analyze", path, first) | {"film": times * duration}
+            yield f"{first}, cold, steps given, {times} times the video", row
         yield "forecast", _run(None, "forecast")
 
 
@@ -69,15 +66,16 @@ def _run(cache: Path | None, *arguments: object) -> Row:
 
 def as_table(rows: dict[str, Row]) -> str:
     lines = [
-        "| whole process | seconds | times faster than stock | share of the video's length | peak GB |",
-        "| --- " * 5 + "|",
+        "| whole process | seconds | CPU seconds | times faster than stock | share of the video's length | peak GB |",
+        "| --- " * 6 + "|",
     ]
     for name, row in rows.items():
         if name != "forecast":
             is_usual = "times" not in name
             faster = f"{rows[STOCK]['seconds'] / row['seconds']:.1f}" if is_usual else ""
             share = f"{row['seconds'] / row['film']:.3f}" if "film" in row else ""
-            lines.append(f"| {name} | {row['seconds']:.1f} | {faster} | {share} | {row['gigabytes']:.2f} |")
+            spent = f"{row['seconds']:.1f} | {row['cpu_seconds']:.1f}"
+            lines.append(f"| {name} | {spent} | {faster} | {share} | {row['gigabytes']:.2f} |")
     staged = {name: row["stages"] for name, row in rows.items() if "stages" in row}
     stages = list(dict.fromkeys(stage for own in staged.values() for stage in own))
     lines += ["", f"| seconds | {' | '.join(stages)} |", "| --- " * (1 + len(stages)) + "|"]

@@ -21,7 +21,7 @@ _RECIPE = {
 }
 
 
-def analyze(video: str, quality: Level) -> dict[str, Any]:
+def analyze(video: str, quality: Level, result: str | None = None) -> dict[str, Any]:
     """What `forestep analyze VIDEO --json` does."""
     stages, current, since = defaultdict[str, float](float), "Starting", time.perf_counter()
 
@@ -35,11 +35,13 @@ def analyze(video: str, quality: Level) -> dict[str, Any]:
     document = forestep.analyze(video, quality=quality, progress=note)
     document.to_json()
     note("")
+    if result:
+        document.save(result)
     return {"stages": {name: round(seconds, 2) for name, seconds in stages.items()}, "steps": len(document.steps)}
 
 
-def stock(video: str, frames: str) -> dict[str, Any]:
-    """What a user would otherwise write: transformers' OWL-ViT, as it comes, on evenly spaced frames."""
+def stock(video: str, frames: str, speech: str | None = None) -> dict[str, Any]:
+    """What a user would otherwise write with transformers: Whisper, and OWL-ViT on evenly spaced frames."""
     import torch
     from transformers import CLIPTokenizer, OwlViTForObjectDetection
 
@@ -47,6 +49,8 @@ def stock(video: str, frames: str) -> dict[str, Any]:
     from forestep.backbones.pixels import CLIP_LEVELS, normalised
     from forestep.readers.video import VideoReader
 
+    if speech:
+        _stock_transcript(Path(video), speech)
     model = hub.load(OwlViTForObjectDetection, DETECTOR).eval()
     words = hub.load(CLIPTokenizer, DETECTOR)(["a pan", "eggs"], padding=True, return_tensors="pt")
     with VideoReader(Path(video)) as opened, torch.no_grad():
@@ -54,6 +58,22 @@ def stock(video: str, frames: str) -> dict[str, Any]:
             image = opened.frame_at(opened.duration * (count + 0.5) / int(frames)).resize((768, 768))
             model(**words, pixel_values=normalised(image, *CLIP_LEVELS))
     return {}
+
+
+def _stock_transcript(video: Path, speech: str) -> None:
+    import av
+    import numpy as np
+    from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration
+
+    from forestep.backbones import hub
+
+    with av.open(str(video)) as container:
+        resampler = av.AudioResampler("flt", "mono", 16_000)
+        sound = np.concatenate([p.to_ndarray()[0] for f in container.decode(audio=0) for p in resampler.resample(f)])
+    model, extractor = hub.load(WhisperForConditionalGeneration, speech), WhisperFeatureExtractor()
+    for start in range(0, len(sound), 30 * 16_000):
+        features = extractor(sound[start : start + 30 * 16_000], sampling_rate=16_000, return_tensors="pt")
+        model.generate(features.input_features, language="en")
 
 
 def decode(video: str) -> dict[str, Any]:
@@ -104,4 +124,4 @@ def peak_bytes() -> int:
 
 if __name__ == "__main__":
     found = globals()[sys.argv[1]](*sys.argv[2:])
-    print(json.dumps(found | {"gigabytes": round(peak_bytes() / 1e9, 2)}))
+    print(json.dumps(found | {"cpu_seconds": round(time.process_time(), 2), "gigabytes": round(peak_bytes() / 1e9, 2)}))

@@ -12,15 +12,19 @@ from forestep.cli.options import Level
 
 
 def benchmark(
-    video: Annotated[Path | None, typer.Argument(help="A video with subtitles beside it. [default: the demo]")] = None,
+    video: Annotated[
+        Path | None, typer.Argument(help="A video, with or without subtitles. [default: the demo]")
+    ] = None,
     quality: Annotated[
         list[Level] | None, typer.Option(help="Repeatable; the first is also run cached, and longer. [default: all]")
     ] = None,
-    frames: Annotated[int, typer.Option(min=1, metavar="N", help="How many the stock loop looks at.")] = 60,
+    frames: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="How many the stock script looks at. [default: one a second]")
+    ] = None,
     scale: Annotated[int, typer.Option(min=1, max=100, metavar="N", help="How much longer the long video is.")] = 10,
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as one JSON object.")] = False,
 ) -> None:
-    """Time Forestep beside a stock OWL-ViT loop, and beside decoding alone."""
+    """Time Forestep beside a stock script of Whisper and OWL-ViT, and beside decoding alone."""
     from forestep.benchmark.suite import as_table, measure
 
     qualities, rows = [level.value for level in quality or (Level.balanced, Level.fast, Level.best)], {}

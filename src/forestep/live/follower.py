@@ -12,7 +12,7 @@ from PIL import Image
 
 from forestep import api, pipeline
 from forestep.config import Config, ConfigSource
-from forestep.document import Document, Step
+from forestep.document import Document, Forecast, Step
 from forestep.errors import InputError
 from forestep.live.events import Event
 from forestep.live.grounder import LiveGrounder
@@ -20,7 +20,7 @@ from forestep.live.trackers import GuessingTracker, RecipeTracker
 from forestep.provenance import clear
 from forestep.quality import Level
 from forestep.readers.streams import LONGEST_SIDE, Frame, is_file, latest_frames, sampled_frames
-from forestep.vision.change import Thumbnail, has_changed, thumbnail
+from forestep.vision.change import Thumbnail, has_changed, is_cut, thumbnail
 from forestep.vision.keyframes import KeyframeSelector
 
 GAP = 0.5  # seconds between the frames that are looked at
@@ -54,6 +54,8 @@ class Follower:
         self._selector = KeyframeSelector(self._tracker.image_text, keep=False)
         self._looked: float | None = None
         self._searched: tuple[float, Thumbnail] | None = None
+        self._previous: Thumbnail | None = None
+        self._forecast: Forecast | None = None
 
     def see(self, image: Image.Image | NDArray[np.uint8], time: float) -> list[Event]:
         """The events that one frame gives rise to. An array is RGB, and `time` is in seconds and never goes back."""
@@ -98,13 +100,19 @@ class Follower:
         for place in tracker.skipped(frame.time):
             yield event("skipped", place + 1, place)
         small, (then, searched) = thumbnail(frame.image), self._searched or (-np.inf, None)
-        if has_moved_on or searched is None or (frame.time - then >= _FRESH_BOXES and has_changed(searched, small)):
+        has_cut, self._previous = self._previous is not None and is_cut(self._previous, small), small
+        is_due = frame.time - then >= (2 * GAP if has_cut else _FRESH_BOXES)
+        boxes = None
+        if has_moved_on or searched is None or (is_due and has_changed(searched, small)):
             self._searched = frame.time, small
-            past, forecast = tracker.ahead()
-            if forecast:
+            past, self._forecast = tracker.ahead()
+            if self._forecast:
                 current = None if tracker.place is None else past.steps[tracker.place]
-                boxes = self._grounder.needed(past, current, forecast.steps, frame.image, frame.time)
-                yield event("forecast", tracker.number, tracker.place, forecast=forecast, boxes=boxes)
+                boxes = self._grounder.needed(past, current, self._forecast.steps, frame.image, frame.time)
+        elif self._forecast:
+            boxes = self._grounder.moved(frame.image, frame.time, is_cut=has_cut)
+        if boxes is not None:
+            yield event("forecast", tracker.number, tracker.place, forecast=self._forecast, boxes=boxes)
 
 
 def _text_alone(recipe: Document) -> Document:

@@ -1,4 +1,4 @@
-"""Boxes in the frame that is showing, with a memory of where each thing last was."""
+"""Boxes in the frame that is showing, tracked between searches, with a memory of where each thing last was."""
 
 from itertools import islice
 
@@ -11,8 +11,10 @@ from forestep.stages.ground.grounder import look_for
 from forestep.stages.ground.queries import walk
 from forestep.text.state import Mention
 from forestep.vision.encoded import EncodedPictures, Vision
+from forestep.vision.tracker import Tracker, pixels_of
 
 _REMEMBERED_FRAMES = 12
+_NOTICEABLE = 0.02  # of the frame's side
 
 
 class _RecentFrames(Pictures):
@@ -37,6 +39,9 @@ class LiveGrounder:
     def __init__(self, vision: Vision) -> None:
         self._vision, self._frames = vision, _RecentFrames()
         self._encoded = EncodedPictures(self._frames, vision)
+        self._told: list[Needed] = []  # as the last event had them
+        self._latest: list[Needed] = []
+        self._trackers: dict[int, Tracker] = {}  # for those that are in view, by their places
 
     def prepare(self, recipe: Document) -> None:
         """Load the models and read the recipe's words now, so that no frame has to wait for it."""
@@ -60,4 +65,20 @@ class LiveGrounder:
                     entity.grounding = known
                     name = entity.text if query.name else query.description
                     found += [Needed(name=name, **known.model_dump(exclude_unset=True))] * (step is not current)
+        self._told, self._latest, pixels = found, list(found), pixels_of(image)
+        self._trackers = {at: Tracker(pixels, box.box) for at, box in enumerate(found) if box.time == time}
         return found
+
+    def moved(self, image: Image.Image, time: float, *, is_cut: bool) -> list[Needed] | None:
+        """The same things, followed into this frame; None unless one has moved or gone."""
+        pixels, is_news = pixels_of(image), False
+        for at, tracker in list(self._trackers.items()):
+            if box := None if is_cut else tracker.update(pixels):
+                self._latest[at] = self._latest[at].model_copy(update={"box": box, "time": time})
+                is_news |= max(abs(new - old) for new, old in zip(box, self._told[at].box, strict=True)) > _NOTICEABLE
+            else:
+                del self._trackers[at]
+                is_news = True
+        if is_news:
+            self._told = list(self._latest)
+        return self._told if is_news else None

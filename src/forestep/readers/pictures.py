@@ -1,7 +1,6 @@
 """The pictures that belong to each step of a document: its photos, and frames from its stretch of the video."""
 
 import hashlib
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -14,8 +13,6 @@ from forestep.readers.images import read_image
 from forestep.readers.video import VideoReader
 
 FRAMES_A_STEP = 5
-# This share at each end of a step may still show its neighbour.
-_EDGE = 0.1
 
 
 class Still(NamedTuple):
@@ -53,23 +50,13 @@ class Pictures:
 
     def of(self, step: Step) -> list[Still]:
         stills = [Still(image=image) for image in step.images or []]
-        if stretch := self._stretch(step):
+        if stretch := self.stretch(step):
             start, end = stretch
             times = {round(start + (end - start) * (k + 0.5) / self.frames, 3) for k in range(self.frames)}
             stills += [Still(time=time) for time in sorted(times)]
         return stills
 
-    def quick_frames(self, step: Step, count: int) -> list[Still]:
-        """One from each of `count` parts of the step, the middle one first. Each is quick to decode."""
-        stretch = self._stretch(step)
-        if stretch is None or self.video is None:
-            return []
-        start, length = stretch[0], stretch[1] - stretch[0]
-        edges = [start + length * (_EDGE + (1 - 2 * _EDGE) * k / count) for k in range(count + 1)]
-        parts = sorted(enumerate(pairwise(edges)), key=lambda part: (abs(2 * part[0] - count + 1), -part[0]))
-        return list(dict.fromkeys(Still(time=self.video.quick_moment(*part)) for _, part in parts))
-
-    def _stretch(self, step: Step) -> tuple[float, float] | None:
+    def stretch(self, step: Step) -> tuple[float, float] | None:
         known = [time for time in (step.start, step.end) if time is not None]
         if not (self.video and self.video.has_picture and known) or known[0] > self.video.duration:
             return None

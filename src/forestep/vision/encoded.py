@@ -1,18 +1,20 @@
 """A document's pictures as the vision models see them. Recent ones are remembered, so each is encoded once."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 
 from torch import Tensor
 
-from forestep.backbones.detector import Detector, Regions
+from forestep.backbones.detector import PATCH, Detector, Regions
 from forestep.backbones.image_text import ImageTextEncoder
-from forestep.document import Step
+from forestep.checkpoints import SHIPPED
 from forestep.readers.pictures import FRAMES_A_STEP, Pictures, Still
-from forestep.vision.change import has_changed, thumbnail
 
 _REMEMBERED = 32
+_FEWEST_PATCHES = 252
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Vision:
     image_text: ImageTextEncoder
     patches: int
     frames: int = FRAMES_A_STEP
+    most_zoom: float | None = None  # a small picture gets fewer patches, rather than be enlarged more than this
+    scorer: Path = SHIPPED / "scorer"  # the head that judges boxes
 
     def with_encoder(self, image_text: ImageTextEncoder) -> "Vision":
         return replace(self, image_text=image_text)
@@ -30,39 +34,29 @@ class Vision:
 
 class EncodedPictures:
     def __init__(self, pictures: Pictures, vision: Vision) -> None:
-        self.pictures, self._patches = pictures, vision.patches
+        self.pictures, self.vision = pictures, vision
         self.detector, self.image_text = vision.detector, vision.image_text
         self._read = lru_cache(8)(pictures.read)
-        self._regions: dict[Still, Regions] = {}
+        self._regions = lru_cache(_REMEMBERED)(self._detect)
         self._embedding = lru_cache(64)(
             lambda still: self.image_text.picture(self._read(still), keep=pictures.are_stored)
         )
 
-    def regions(self, still: Still) -> Regions:
-        return self.all_regions([still])[0]
+    def regions(self, still: Still, phrases: Sequence[str] = ()) -> Regions:
+        """`phrases` are those that it will be asked about, which some detectors must know beforehand."""
+        return self._regions(still, tuple(phrases) if self.detector.needs_phrases else ())
 
-    def all_regions(self, stills: Sequence[Still]) -> list[Regions]:
-        """Those that are new are encoded together, which a GPU does sooner than one by one."""
-        if new := [still for still in dict.fromkeys(stills) if still not in self._regions]:
-            found = self.detector.regions(list(map(self._read, new)), self._patches, keep=self.pictures.are_stored)
-            self._regions |= zip(new, found, strict=True)
-        wanted = {still: self._regions.pop(still) for still in dict.fromkeys(stills)}
-        self._regions = dict([*self._regions.items(), *wanted.items()][-_REMEMBERED:])
-        return [wanted[still] for still in stills]
+    def _detect(self, still: Still, phrases: tuple[str, ...]) -> Regions:
+        image, patches = self._read(still), self.vision.patches
+        if self.vision.most_zoom:
+            enlarged = math.ceil(image.width * image.height * (self.vision.most_zoom / PATCH) ** 2)
+            patches = min(patches, max(_FEWEST_PATCHES, enlarged))
+        return self.detector.regions([image], patches, phrases, keep=self.pictures.are_stored)[0]
 
     def embedding(self, still: Still) -> Tensor:
         """The whole picture, in the space of `ImageTextEncoder.texts`."""
         return self._embedding(still)
 
-    def ever_more(self, step: Step, frames: int) -> Iterator[list[Still]]:
-        """A step's photos and the middle of its video; then again with each further frame that shows something new."""
-        stills = [Still(image=image) for image in step.images or []]
-        moments = self.pictures.quick_frames(step, frames)
-        stills += moments[:1]
-        yield stills
-        seen = [thumbnail(self._read(still)) for still in moments[:1]]
-        for still in moments[1:]:
-            small = thumbnail(self._read(still))
-            if all(has_changed(earlier, small) for earlier in seen):
-                stills, seen = [*stills, still], [*seen, small]
-                yield stills
+    def parts(self, still: Still, boxes: Tensor) -> Tensor:
+        """The same, and then each box."""
+        return self.image_text.parts(self._read(still), boxes, keep=self.pictures.are_stored)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from forestep.document import Document, Entity, Grounding
-from forestep.stages.ground.visibility import Group
 from forestep.text.measures import names_a_thing
 from forestep.text.state import MIXTURES, Mention, Node, Result, after
 
+GROUPS = ("named material", "unnamed material", "vessel", "tool")
 _MOST_PARTS = 8
 # These name a place on something else, and so look like whatever they refer to.
 _VAGUE = MIXTURES | {"top", "sid", "half", "rest", "remainder", "middl", "center", "centr"}
@@ -29,8 +29,9 @@ class Query:
     last_seen: tuple[int, Grounding] | None  # the step and the box of its origin's last sighting
 
     @property
-    def group(self) -> Group:
-        return "equipment" if not self.is_material else "made" if self.parts or not self.name else "fresh"
+    def group(self) -> int:
+        """Its place in `GROUPS`."""
+        return (0 if self.name else 1) if self.is_material else (2 if self.is_vessel else 3)
 
     @property
     def description(self) -> str:

@@ -9,6 +9,7 @@ from forestep.errors import warn
 from forestep.progress import Progress
 from forestep.provenance import clear, fill, fingerprint, is_inferred, needs_work
 from forestep.stages.base import Context
+from forestep.stages.ground.moments import naming_times
 from forestep.stages.ground.queries import Query, walk
 from forestep.vision.encoded import EncodedPictures, Vision
 
@@ -44,6 +45,8 @@ def _ground(document: Document, grounder: Grounder, encoded: EncodedPictures, pr
         links = [[e.text, e.role, e.kind, [history.get(origin) for origin in e.origins]] for e in step.entities]
         inner = [[action.verb, [entity.origins for entity in action.entities or []]] for action in step.actions or []]
         basis = fingerprint(step.text, links, inner, [encoded.pictures.signature(still) for still in stills])
+        if stills and document.video and any(named := naming_times(document, step, queries)):
+            basis = fingerprint(basis, named)
         stale = [needs_work(entity, "grounding", grounder.name, basis) for entity in step.entities]
         if stills and any(stale):
             progress("Finding things in the pictures", index, len(document.steps))
