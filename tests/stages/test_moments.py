@@ -29,8 +29,8 @@ def test_a_thing_is_timed_by_its_word_by_the_screen_or_by_the_evidence():
     words = [{"text": text, "start": at, "end": at + 0.2} for text, at in (("Onions,", 2), ("oil", 30))]
     screen = [{"text": "2 CLOVES GARLIC", "start": 6, "end": 8}]
     document = adding("the onion", "garlic", "oil", narration={"words": words}, screen_text=screen)
-    assert times_in(document) == [[2.5], [7], []]
-    assert times_in(adding("oil", evidence=[{"source": "speech", "text": "oil next", "start": 4, "end": 6}])) == [[5.3]]
+    assert times_in(document) == [[2.2], [7], []]
+    assert times_in(adding("oil", evidence=[{"source": "speech", "text": "oil next", "start": 4, "end": 6}])) == [[5]]
 
 
 def test_named_moments_come_first_then_the_longest_shots_and_never_a_flash():
@@ -41,7 +41,7 @@ def test_named_moments_come_first_then_the_longest_shots_and_never_a_flash():
 
 def test_a_thing_is_found_in_the_short_shot_where_it_is_named_and_tracked_only_there(tmp_path):
     video = write_scenes(tmp_path / "a.mp4", footage((1, 3), (7, 7.6)))
-    words = [{"text": "corn", "start": 1.8, "end": 2}]
+    words = [{"text": "corn", "start": 1.9, "end": 2.2}]
     document = adding("corn", end=2.6, video={"path": str(video)}, narration={"words": words})
     seen = forestep.analyze(document, skip=["transcribe", "forecast"]).entities[0].grounding
     assert (seen.visible, seen.track[0].time, seen.track[-1].time) == (True, 2.05, 2.55)

@@ -72,6 +72,7 @@ def _detector_cues(
         "topic": topic[:, kept],
         "backdrop": (common[vocabulary.backdrops].amax(0) - own[:, kept]).relu(),
         "equipment": common[vocabulary.equipment].amax(0) - common[vocabulary.foods].amax(0),
+        "is writing": (common.argmax(0) == vocabulary.names.index("text")).float(),
         "rival": _rivalry(looks, own[:, kept]),
         # Boxes that overlap pool their belief, so a thing that many of them find beats a lone high score.
         "votes": ((2 * rough).softmax(1) @ agreement(boxes, chosen.boxes) + 1e-3).log(),

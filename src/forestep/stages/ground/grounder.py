@@ -24,6 +24,8 @@ from forestep.vision.tracker import track
 _SURE = 1.0
 # It leaves its step's clearest picture, or the one in which it is named, only for one where it is this much clearer.
 _LOYALTY, _NAMED = 0.5, 1.0
+# A fresh ingredient is on the screen about when it is named. What looks like it at other times is mostly another.
+_UNTIMELY = 1.5
 # The models are given this many steps' words at a time.
 _READ_AHEAD = 30
 
@@ -76,12 +78,14 @@ def _sight(looks: Looks, encoded: EncodedPictures, still: Still, moment: Moment 
 
 
 def _search(looks: Looks, encoded: EncodedPictures, moments: Sequence[Moment], most: int) -> list[_Sighting]:
-    """A moment is passed over once the things that it names are found, and the rest once all things are."""
+    """A moment is passed over once the things that it names are found, and the rest once all but fresh ones are."""
     sightings: list[_Sighting] = []
     wanted = {place for place, query in enumerate(looks.queries) if query.is_thing}
+    timed = {place for moment in moments for place in moment.named if looks.queries[place].is_fresh}
     for moment in moments:
-        if not sightings or (len(sightings) < most and wanted & (moment.named or wanted)):
+        if not sightings or (len(sightings) < most and (wanted & moment.named if moment.named else wanted - timed)):
             sightings.append(_sight(looks, encoded, Still(time=moment.time), moment))
+            sightings[-1].odds[list(timed - moment.named)] -= _UNTIMELY
             wanted = {place for place in wanted if sightings[-1].odds[place] < _SURE}
     return sightings
 

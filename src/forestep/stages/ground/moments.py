@@ -9,12 +9,12 @@ from forestep.stages.ground.queries import Query
 from forestep.text.words import content_stems
 from forestep.vision.shots import Shot
 
-# A thing may be named this many seconds before its step begins, and is handled a little after it is named.
-_EARLY, _LAG = 1.0, 0.3
+# A thing may be named this many seconds before its step begins.
+_EARLY = 1.0
 # A frame may move this far from the time that was wanted, to be a steadier one.
 _LEEWAY = 0.3
 # Two frames of a shot that are closer than this show much the same.
-_APART = 1.2
+_APART = 1.0
 # A shorter shot is a flash, or part of a transition.
 _BRIEF = 0.25
 
@@ -33,7 +33,7 @@ def naming_times(document: Document, step: Step, queries: Sequence[Query]) -> li
     start, end = step.start - _EARLY, step.end
     words = document.narration.words if document.narration else []
     first, last = (bisect_left(words, time, key=lambda word: word.start) for time in (start, end))
-    told = [(word.text, word.end + _LAG) for word in words[first:last]]
+    told = [(word.text, word.end) for word in words[first:last]]
     spans = [(text.text, text.start, text.end) for text in document.screen_text or []]
     for evidence in step.evidence or []:
         if evidence.start is None or evidence.end is None:
@@ -42,7 +42,7 @@ def naming_times(document: Document, step: Step, queries: Sequence[Query]) -> li
             spans.append((evidence.text, evidence.start, evidence.end))
         elif evidence.source == "speech" and not words:  # its words are taken to be evenly spaced
             said, length = evidence.text.split(), evidence.end - evidence.start
-            told += [(word, evidence.start + length * k / len(said) + _LAG) for k, word in enumerate(said, 1)]
+            told += [(word, evidence.start + length * k / len(said)) for k, word in enumerate(said, 1)]
     told += [(text, (max(a, step.start) + min(b, end)) / 2) for text, a, b in spans if a < end and b > step.start]
     stems = [(set(content_stems(text)), round(time, 2)) for text, time in told]
     heads = [content_stems(query.name or "")[-1:] if query.is_thing else [] for query in queries]

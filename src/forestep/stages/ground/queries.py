@@ -34,6 +34,11 @@ class Query:
         return (0 if self.name else 1) if self.is_material else (2 if self.is_vessel else 3)
 
     @property
+    def is_fresh(self) -> bool:
+        """It is a material that no earlier action has touched."""
+        return self.is_material and self.name is not None and not self.parts
+
+    @property
     def description(self) -> str:
         return self.name or " and ".join((self.subject or self.parts)[:3]) or "something"
 

@@ -28,8 +28,9 @@ VISIBILITY_CUES = (
     *("logit", "topic", "backdrop", "rival", "centre", "box's odds", "box's rival"),
     *("picture's odds", "picture's standing", "picture's backdrop", "sentence"),
 )
-# This weight is not fitted: hardly any labelled frame shows a thing that an earlier one showed too.
-_MEMORY = 3.0
+# These are not fitted. Hardly any labelled frame shows a thing that an earlier one showed too, or has a caption that
+# names a thing, which both backbones would take for the thing itself.
+_MEMORY, _WRITING = 3.0, 4.0
 # How much of a box's merit is the belief in all the boxes like it, rather than in itself.
 _POOLED = 0.4
 # In log odds, for a box that a clearer thing has taken: in choosing it, and then in believing it.
@@ -67,7 +68,8 @@ class Scorer:
             torch.einsum("qnc,qc->qn", stacked(candidates, names), self.weights[job][groups])
             for job, names in (("box", BOX_CUES), ("visibility", VISIBILITY_CUES))
         )
-        belief = (scores + _MEMORY * candidates.cues["memory"]).log_softmax(1)
+        writing = _WRITING * candidates.cues["is writing"]
+        belief, odds = (scores + _MEMORY * candidates.cues["memory"] - writing).log_softmax(1), odds - writing
         merit = _POOLED * (belief.exp() @ agreement(boxes, boxes)).log() + (1 - _POOLED) * belief
         is_same, chosen, rows = iou(boxes, boxes) > _SAME_BOX, merit.argmax(1), torch.arange(len(queries))
         shown: list[int] = []
@@ -88,8 +90,10 @@ def stacked(candidates: Candidates, names: Sequence[str]) -> Tensor:
 
 def _lie_apart(first: Query, second: Query) -> bool:
     """Things that were both made earlier may have been mixed, and a full vessel has much the box of what it holds."""
-    are_named = first.name is not None and second.name is not None and first.name != second.name
-    return are_named and not (first.is_vessel or second.is_vessel or (first.parts and second.parts))
+    if first.is_vessel or second.is_vessel or first.name == second.name or (first.parts and second.parts):
+        return False
+    pairs = ((first, second), (second, first))
+    return all(one.name or (one.parts and other.name not in one.parts) for one, other in pairs)
 
 
 @lru_cache(4)
