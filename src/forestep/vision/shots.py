@@ -49,5 +49,5 @@ def shots_of(video: VideoReader, start: float, end: float) -> list[Shot]:
 
 def _is_cut(changes: list[float], at: int) -> bool:
     """Against the second largest change nearby, since the largest may be another cut."""
-    around = sorted([0.0, 0.0, *changes[max(0, at - 3) : at], *changes[at + 1 : at + 4]])[-2]
+    around = sorted([0.0, 0.0, *changes[max(0, at - 4) : at], *changes[at + 1 : at + 5]])[-2]
     return changes[at] > max(_SMALLEST_CUT, min(_STANDS_OUT * around, max(_CERTAIN_CUT, 1.5 * around)))
