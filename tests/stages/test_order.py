@@ -5,6 +5,7 @@ import json
 import pytest
 
 import forestep
+from forestep.server.editing.arrangement import remove_step
 
 SUPPER = [
     "Boil the spaghetti.",
@@ -72,3 +73,9 @@ def test_a_field_of_the_users_own_by_that_name_is_kept_and_not_followed(own):
 def test_a_wait_for_a_later_step_is_warned_of():
     with pytest.warns(forestep.ForestepWarning, match='step 1: "after" must list earlier steps'):
         forestep.graph([{"text": SUPPER[0], "after": [1]}, SUPPER[1]])
+
+
+def test_an_edit_renumbers_a_persons_waits_but_not_a_list_that_means_something_else():
+    document = forestep.load(["a", "b", {"text": "c", "after": [15, 20]}, {"text": "d", "after": [1]}])
+    remove_step(document, 1)
+    assert [step.after for step in document.steps] == [None, [15, 20], [0]]

@@ -21,7 +21,7 @@ _TIME = re.compile(
     re.IGNORECASE,
 )
 _PEOPLE = r"servings?|serves|people|persons?|portions?"
-_COUNTED = re.compile(rf"(?:for )?(?:\d+(?: ?(?:[-–]|to) ?\d+)?|two|four|six|eight) (?:{_PEOPLE})\b", re.IGNORECASE)
+_COUNTED = re.compile(rf"(?:for )?(?:\b\d+(?: ?(?:[-–]|to) ?\d+)?|two|four|six|eight) (?:{_PEOPLE})\b", re.IGNORECASE)
 _ISO = re.compile(r"P(?:0Y)?(?:0M(?=.))?T?(?:(\d+)D)?T?(?:([\d.]+)H)?(?:([\d.]+)M)?(?:([\d.]+)S)?")
 _EDGES = " :|·•,;/-–—=.*"
 

@@ -4,6 +4,7 @@ import io
 import threading
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 from forestep.document import Document
@@ -43,17 +44,20 @@ class Followers:
             if len(self._sessions) >= MAX_FOLLOWERS:
                 raise Busy(f"{MAX_FOLLOWERS} cooks are already being followed; try again later")
             self._sessions[name] = session
-        try:
-            with self._turns.for_a_request():
-                if self._sessions.get(name) is not session:
-                    raise NoSuchJob("the follower was stopped or replaced before it started")
-                from forestep.live.follower import Follower
 
-                quality = quality_of(request.quality).level
-                session.follower = Follower(
-                    recipe, model=request.models, device=request.device, quality=quality, config=request.config
-                )
-                session.used = time.monotonic()
+        def load() -> None:
+            if self._sessions.get(name) is not session:
+                raise NoSuchJob("the follower was stopped or replaced before it started")
+            from forestep.live.follower import Follower
+
+            quality = quality_of(request.quality).level
+            session.follower = Follower(
+                recipe, model=request.models, device=request.device, quality=quality, config=request.config
+            )
+            session.used = time.monotonic()
+
+        try:
+            self._turns.run(load)
         finally:
             with self._lock:
                 if session.follower is None and self._sessions.get(name) is session:
@@ -64,8 +68,7 @@ class Followers:
         if (session := self._sessions.get(name)) is None or session.follower is None:
             raise NoSuchJob("there is no such follower; it may have been idle for too long")
         image, session.used = decode_image(io.BytesIO(picture), "the frame"), time.monotonic()
-        with self._turns.for_a_request():
-            return session.follower.see(image, moment), session.dish
+        return self._turns.run(partial(session.follower.see, image, moment)), session.dish
 
     def stop(self, name: str) -> None:
         with self._lock:

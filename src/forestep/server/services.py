@@ -59,8 +59,8 @@ class Services:
         return self.turns.run(lambda: request.fulfil(document))
 
     def graph(self, document: Document) -> Document:
-        with self.turns.for_a_request():
-            return replace(self.request, skip=NOT_IN_GRAPH, each_step=False).fulfil(document)
+        request = replace(self.request, skip=NOT_IN_GRAPH, each_step=False)
+        return self.turns.run(lambda: request.fulfil(document))
 
 
 def _services(request: HttpRequest) -> Services:

@@ -68,16 +68,11 @@ class Turns:
 
     def run(self, work: Callable[[], _Answer]) -> _Answer:
         """A request's work with the models, in its turn."""
-        with self.for_a_request():
-            return self._requests.submit(copy_context().run, work).result()
-
-    @contextmanager
-    def for_a_request(self) -> Iterator[None]:
         if not self._places.acquire(blocking=False):
             raise Busy("too many requests are waiting for the models; try again in a moment")
         try:
             with self:
-                yield
+                return self._requests.submit(copy_context().run, work).result()
         finally:
             self._places.release()
 

@@ -9,6 +9,7 @@ from forestep.provenance import clear, copy_field, is_given, is_inferred
 from forestep.server.editing.corrections import Correction, Sentence, give, give_times, given_box_time, rewrite, step_of
 from forestep.stages.timing import is_to_be_timed
 from forestep.text.spans import entity_spans, verb_spans
+from forestep.text.waiting import has_usable_after, waits_of
 from forestep.text.words import content_stems, split_words, stem
 
 
@@ -44,7 +45,7 @@ def add_step(document: Document, new: NewStep) -> None:
 def remove_step(document: Document, number: int) -> None:
     """Whatever waited for it now waits for what it waited for."""
     gone = step_of(document, number)
-    awaited = [document.steps[at] for at in _waits(gone, number - 1)]
+    awaited = [document.steps[at] for at in waits_of(gone, number - 1)]
     _rearrange(document, [step for step in document.steps if step is not gone], {number - 1: awaited})
 
 
@@ -79,7 +80,7 @@ def merge_steps(document: Document, number: int) -> None:
         give(merged, "end", max(times, default=None))
         join("shown", bool(times))
     if any(map(_has_given_waits, pair)):
-        merged.after = sorted({*_waits(first, number - 1), *_waits(second, number)} - {number - 1})
+        merged.after = sorted({*waits_of(first, number - 1), *waits_of(second, number)} - {number - 1})
     _adopt(merged, [action for step in pair for action in step.actions or []], is_parse_given)
     steps = [*document.steps[: number - 1], merged, *document.steps[number + 1 :]]
     _rearrange(document, steps, {number - 1: [merged], number: [merged]})
@@ -170,8 +171,9 @@ def _rearrange(document: Document, steps: list[Step], heirs: dict[int, list[Step
     """
     successors = {at: [step] for at, step in enumerate(document.steps)} | (heirs or {})
     places, made = {id(step): at for at, step in enumerate(steps)}, set[int]()
+    old_places = {id(step): at for at, step in enumerate(document.steps)}
     for at, step in enumerate(steps):
-        if _has_given_waits(step):
+        if _has_given_waits(step) and has_usable_after(step, old_places.get(id(step), at)):
             awaited = [heir for old in step.after or [] for heir in successors.get(old, [])]
             if late := [heir for heir in awaited if places[id(heir)] > at]:
                 raise InputError(f"the document says that {step.text!r} waits for {late[0].text!r}, so it must follow")
@@ -191,10 +193,6 @@ def _rearrange(document: Document, steps: list[Step], heirs: dict[int, list[Step
 
 def _has_given_waits(step: Step) -> bool:
     return step.after is not None and is_given(step, "after")
-
-
-def _waits(step: Step, position: int) -> list[int]:
-    return [at for at in ([position - 1] if step.after is None else step.after) if 0 <= at < position]
 
 
 def _place(number: int, count: int) -> int:
