@@ -27,7 +27,7 @@ STAGES: list[tuple[StageName, Callable[[Models], Stage]]] = [
     (StageName.resolve, lambda m: Resolve(m.resolver)),
     (StageName.ground, lambda m: Ground(m.grounder)),
     (StageName.check, lambda m: Check(m.cooking)),
-    (StageName.forecast, lambda m: Anticipate(m.forecaster, m.parser, m.resolver, m.vision)),
+    (StageName.forecast, lambda m: Anticipate(m.forecaster, m.parser, m.resolver, m.vision, m.cooking)),
 ]
 
 

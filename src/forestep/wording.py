@@ -65,6 +65,14 @@ def problem_in_words(problem: Problem) -> str:
     return problem.message if problem.step is None else f"Step {problem.step + 1}: {problem.message}"
 
 
+def forecast_warning(forecast: Forecast) -> str | None:
+    return "Do not follow this as it stands: it fails the checks." if forecast.problems else None
+
+
+def is_off_topic(forecast: Forecast) -> bool:
+    return any(problem.kind == "not_cooking" for problem in forecast.problems or [])
+
+
 def thing_in_words(thing: Thing) -> str:
     parts = f" ({', '.join(thing.made_of)})" if thing.made_of and thing.name != " and ".join(thing.made_of) else ""
     return thing.name + parts + (f" · {thing.vessel}" if thing.vessel else "")

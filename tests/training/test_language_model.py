@@ -10,7 +10,7 @@ from forestep.stages.forecast.consensus import agreement, f_scores, repeats
 from forestep.stages.forecast.forecaster import Curve, Settings
 from forestep.stages.forecast.model import LanguageModel
 from forestep.stages.forecast.prompt import BOS, END, ITEM, SEEN, STEP, TITLE, Prompt, Prompter
-from forestep.stages.forecast.sampling import sample
+from forestep.stages.forecast.sampling import Sampling, sample
 from forestep.training.augmentation import encode_recipe, tell
 from forestep.training.forecaster import fit_curve, ingredient_words
 from forestep.training.language_model import step_loss
@@ -65,7 +65,7 @@ def test_first_words_are_drawn_as_often_as_they_are_likely(model):
     logits = torch.full((SHAPE.vocabulary,), -50.0).index_put(
         (torch.tensor([END, 70, 80, 90]),), torch.tensor([50, 6, 2, 0.01]).log()
     )
-    drawn = sample(model, logits, model.read(Prompt([BOS, STEP], 1))[1], 200, temperature=1, faintest=0.02)
+    drawn, _ = sample(model, logits, model.read(Prompt([BOS, STEP], 1))[1], Sampling(200, temperature=1))
     firsts = [tokens[0] for tokens in drawn]
     assert (firsts[0], set(firsts)) == (70, {70, 80})
     assert firsts.count(80) == pytest.approx(50, abs=18)

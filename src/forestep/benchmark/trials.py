@@ -92,7 +92,7 @@ def forecast() -> dict[str, Any]:
 
     from forestep import api
     from forestep.checkpoints import SHIPPED, read_checkpoint
-    from forestep.stages.forecast.forecaster import SAMPLES, DefaultForecaster
+    from forestep.stages.forecast.forecaster import FOR_THE_NEXT_STEP, DefaultForecaster
     from forestep.stages.forecast.model import HEAD_WIDTH
     from forestep.stages.forecast.prompt import Prompter
 
@@ -100,11 +100,12 @@ def forecast() -> dict[str, Any]:
     shape, observed = ours.settings.shape, ours.observe(document, None)
     prompter = Prompter(shape.tokenizer)
     prompt = torch.tensor([prompter.prompt(document.title, document.ingredients or [], observed, shape.context).tokens])
-    length = sum(map(len, prompter.encode(ours.draw(document, observed).sentences))) // SAMPLES + 1
+    samples = FOR_THE_NEXT_STEP.count
+    length = sum(map(len, prompter.encode(ours.draw(document, observed).sentences))) // samples + 1
     sizes = {"hidden_size": shape.width, "intermediate_size": shape.width * 8 // 3 // 64 * 64}
     layout = {"num_hidden_layers": shape.layers, "num_attention_heads": shape.width // HEAD_WIDTH}
     theirs = LlamaForCausalLM(LlamaConfig(vocab_size=shape.vocabulary, **sizes, **layout)).eval()
-    options = {"do_sample": True, "num_return_sequences": SAMPLES, "min_new_tokens": length, "max_new_tokens": length}
+    options = {"do_sample": True, "num_return_sequences": samples, "min_new_tokens": length, "max_new_tokens": length}
     trials = {"ours": lambda: ours.guess(document, observed), "generate": lambda: theirs.generate(prompt, **options)}
     return {name: round(min(timeit.repeat(trial, number=1, repeat=3)), 3) for name, trial in trials.items()}
 

@@ -7,7 +7,7 @@ from rich.text import Text
 from forestep.cli.console import printable
 from forestep.document import Document, Entity, Forecast, Step
 from forestep.text.measures import names_a_thing
-from forestep.wording import action_label, action_notes, clock, needs, problem_in_words, step_note
+from forestep.wording import action_label, action_notes, clock, forecast_warning, needs, problem_in_words, step_note
 
 
 def show(document: Document, *, graph: bool, forecast: bool) -> None:
@@ -35,6 +35,10 @@ def show(document: Document, *, graph: bool, forecast: bool) -> None:
     for problem in (document.problems or []) if graph else []:
         line(0, ("Check: ", "bold yellow"), (problem_in_words(problem), ""))
     if forecast and document.forecast:
+        if warning := forecast_warning(document.forecast):
+            line(0, (warning, "bold red"))
+        for problem in document.forecast.problems or []:
+            line(2, (problem_in_words(problem), "red"))
         first, *rest = _forecast(document.forecast)
         line(0, *first)
         for need in needs(document, document.forecast):
@@ -76,7 +80,7 @@ def _forecast(forecast: Forecast) -> list[list[tuple[str, str]]]:
     ]
     lines[1:1] = [[("  or: ", "dim"), (step.text or "", ""), note(step)] for step in forecast.alternatives]
     if not forecast.steps:
-        lines.append([("Nothing is left to do.", "bold green")])
+        lines.append([("No step was found." if forecast.problems else "Nothing is left to do.", "bold green")])
     if forecast.finished is not None and 0.005 <= forecast.finished < 1:
         lines.append([(f"Chance that it is already finished: {forecast.finished:.0%}", "dim")])
     return lines

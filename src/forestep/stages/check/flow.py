@@ -21,6 +21,7 @@ _HEAT = re.compile(
     r"|until\b.*\b(?:cooked|browned|golden|pink|opaque|crisp|crispy|al dente|tender))(?![\w])",
     re.IGNORECASE,
 )
+_BRINGS_UP = re.compile(r"\bbring\b.*\b(?:boil|simmer)\b", re.IGNORECASE)
 _BY_SIGHT = re.compile(r"\buntil\b.*\b(?:cooked|pink|opaque|done|brown\w*|golden|tender|°|˚)|\bthrough\b", re.I)
 _ADDING = frozenset("add stir top season sprinkle mix fold drizzle garnish serve finish brush".split())
 
@@ -48,6 +49,8 @@ class Move:
     def seconds(self) -> float | None:
         """The longest that it may take. None where that is not said, or is left to the cook's eye."""
         span = find_duration(self.text)
+        if not span and _BRINGS_UP.search(self.text):
+            return 0
         twice = 2 if re.search(r"\b(?:each|per|both) sides?\b", self.text) else 1
         return span[1] * twice if span and not _BY_SIGHT.search(self.text) else None
 

@@ -61,7 +61,7 @@ RAW = (
     Raw(
         Food(rf"(?:dried|dry|raw|soaked)_(?:\w+_){{0,3}}{_BEANS} {_BEANS}s?,?_(?:dried|dry|soaked)", "vanilla"),
         False,
-        600,
+        1500,
     ),
     Raw(Food("flour", f"almond coconut oat tortilla toasted heat_treated dusting {_READY}")),
     Raw(

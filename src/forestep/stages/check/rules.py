@@ -105,8 +105,14 @@ def diet(recipe: Recipe) -> Iterator[Problem]:
             yield Problem(kind="diet", message=message, step=number)
 
 
+def promises(title: str) -> bool:
+    return any(pattern.search(title) for pattern in (_NO_OVEN, *DIETS))
+
+
 def against_the_title(title: str, pantry: Pantry, text: str) -> str | None:
     """What a sentence does that the title rules out. "The butter" is the list's, which may be vegan."""
+    if not promises(title):
+        return None
     if (promise := _NO_OVEN.search(title)) and BAKES.search(text):
         return f"The title says “{promise[0]}”, but a step uses the oven."
     for phrase in re.split(r"[,.;:]|\b(?:and|with|into|in|to|over|on|until|the|of)\b", text):

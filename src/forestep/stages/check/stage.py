@@ -14,7 +14,9 @@ MOST_STEPS, MOST_INGREDIENTS = 300, 150
 
 
 def is_checkable(document: Document) -> bool:
-    return len(document.steps) <= MOST_STEPS and len(document.ingredients or []) <= MOST_INGREDIENTS
+    """Guesses from the pictures, and steps without words, would each look like a step that is missing."""
+    is_short = len(document.steps) <= MOST_STEPS and len(document.ingredients or []) <= MOST_INGREDIENTS
+    return is_short and all(step.actions is not None and not step.guessed for step in document.steps)
 
 
 @dataclass
@@ -24,9 +26,7 @@ class Check:
     def run(self, document: Document, context: Context) -> None:
         if is_given(document, "problems"):
             return
-        # Guesses from the pictures, and steps without words, would each look like a step that is missing.
-        has_graph = all(step.actions is not None and not step.guessed for step in document.steps)
-        if not (document.steps and has_graph and is_checkable(document) and "resolve" in context.stages):
+        if not (document.steps and is_checkable(document) and "resolve" in context.stages):
             clear(document, "problems")
             return
         graph = [[step.text, [entity.origins for entity in step.entities]] for step in document.steps]

@@ -1,8 +1,10 @@
 """The default forecast: samples many next steps from recipe-lm, and keeps the usable one that they agree on."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import torch
 from pydantic import BaseModel
@@ -14,21 +16,25 @@ from forestep.config import IMAGE_TEXT_ENCODER
 from forestep.document import Document, Forecast, Step
 from forestep.horizon import Horizon
 from forestep.stages.forecast.consensus import agreement, overlap, repeats, support
+from forestep.stages.forecast.judge import Judge
 from forestep.stages.forecast.model import LanguageModel, Shape
 from forestep.stages.forecast.plan import Guess, is_closing_remark, plan
-from forestep.stages.forecast.prompt import END, STEP, Prompter, item_name
-from forestep.stages.forecast.sampling import LONGEST_SENTENCE, sample
+from forestep.stages.forecast.prompt import END, STEP, Prompt, Prompter, item_name
+from forestep.stages.forecast.sampling import LONGEST_SENTENCE, Sampling, sample
+from forestep.stages.forecast.search import URGE, Candidate, Drawn, search
+from forestep.stages.forecast.weaving import Place
 from forestep.text.words import content_stems, sentences
 from forestep.vision.adapter import Adapter, pooled
 from forestep.vision.encoded import EncodedPictures, Vision
 from forestep.vision.word_evidence import WordEvidence
 
 # Raise it when the decoding changes, so that stored forecasts are made again.
-DECODER_VERSION = 1
-SAMPLES = 128
-TEMPERATURE = 0.9
-FAINTEST = 0.02
+DECODER_VERSION = 2
+FOR_THE_NEXT_STEP = Sampling(count=128, temperature=0.9)
+FOR_A_PLAN = Sampling(count=24, temperature=0.8, stragglers=4)
+FOR_ALTERNATIVES = 64
 ALTERNATIVES = 3
+MOST_ASKED = 16
 # Older steps do not fit in the model's context.
 REMEMBERED_STEPS = 100
 
@@ -96,6 +102,10 @@ class DefaultForecaster:
         networks.language.to(hub.choose_device(device))
         return cls(checkpoint.name, settings, networks, vision, only_cooking)
 
+    @cached_property
+    def _language(self) -> LanguageModel:
+        return self.networks.language.for_decoding()
+
     def looks_at(self, step: Step) -> bool:
         return self.networks.adapter is not None and not sentences(step.text)
 
@@ -103,6 +113,25 @@ class DefaultForecaster:
         """Each planned step is fed back to give the next. The same input always gives the same forecast."""
         observed = self.observe(document, encoded)
         return plan(lambda planned: self.guess(document, [*observed, *planned]), horizon)
+
+    def search(self, document: Document, encoded: EncodedPictures | None, horizon: Horizon, judge: Judge) -> Forecast:
+        """As `forecast`, but among the steps that the judge allows."""
+        observed = self.observe(document, encoded)
+        is_a_plan = horizon.until_done or horizon.ahead > 1
+        # After terse steps, the shipped model's own voice is that of video captions, which give no times or heat.
+        how = replace(FOR_A_PLAN, own_voice=not (self.only_cooking and _is_terse(document)))
+        draw = self.draw(document, observed, replace(how, count=FOR_ALTERNATIVES) if is_a_plan else FOR_THE_NEXT_STEP)
+        first = self.choose(document, observed, draw, judge.forbids)
+        forecast = Forecast(steps=first.steps[:1], alternatives=first.steps[1:], finished=round(first.finished, 3))
+        if is_a_plan:
+            writer = _Writer(self, document, observed, how, draw)
+            steps, unfinished = search(writer, judge, None if horizon.until_done else horizon.ahead)
+            if steps or horizon.until_done:
+                others = [own for own in first.steps if steps and overlap(own.text or "", steps[0].text or "") < 0.5]
+                forecast.steps, forecast.alternatives = steps, others[:ALTERNATIVES]
+            if unfinished:
+                forecast.problems = unfinished
+        return forecast
 
     def observe(self, document: Document, encoded: EncodedPictures | None) -> list[Observed]:
         observed: list[Observed] = []
@@ -119,17 +148,55 @@ class DefaultForecaster:
     def guess(self, document: Document, observed: Sequence[Observed]) -> Guess:
         return self.choose(document, observed, self.draw(document, observed))
 
-    @torch.inference_mode()
-    def draw(self, document: Document, observed: Sequence[Observed]) -> Draw:
-        model = self.networks.language
-        room = model.shape.context - LONGEST_SENTENCE
-        logits, context = model.read(self._prompter.prompt(document.title, document.ingredients or [], observed, room))
-        drawn = sample(model, logits[1], context, SAMPLES, TEMPERATURE, FAINTEST)
-        texts = [self._prompter.decode(tokens) for tokens in drawn]
-        cut_short = {text for text, tokens in zip(texts, drawn, strict=True) if len(tokens) == LONGEST_SENTENCE}
-        return Draw(texts, cut_short, float(logits[0, [END, STEP]].softmax(0)[0]) if observed else 0.0)
+    def _prompt(self, document: Document, observed: Sequence[Observed], opening: str = "") -> Prompt:
+        words = self._prompter.encode([opening])[0][:LONGEST_SENTENCE] if opening else []
+        room = self.settings.shape.context - LONGEST_SENTENCE - len(words)
+        prompt = self._prompter.prompt(document.title, document.ingredients or [], observed, room)
+        prompt.tokens += words
+        return prompt
 
-    def choose(self, document: Document, observed: Sequence[Observed], draw: Draw) -> Guess:
+    @torch.inference_mode()
+    def draw(
+        self,
+        document: Document,
+        observed: Sequence[Observed],
+        how: Sampling = FOR_THE_NEXT_STEP,
+        opening: str = "",
+        urges: Mapping[int, float] | None = None,
+    ) -> Draw:
+        prompt = self._prompt(document, observed, opening)
+        prompt.own_voice = how.own_voice
+        logits, context = self._language.read(prompt)
+        lifts = [(urges or {}).get(line, 0.0) for _, line in prompt.listed]
+        lifts += [0.0] * (context.listed.shape[1] - len(lifts))
+        drawn, cut = sample(self._language, logits[1], context, how, logits.new_tensor(lifts) if urges else None)
+        begun = self._prompter.encode([opening])[0] if opening else []
+        texts = [self._prompter.decode(begun + tokens) for tokens in drawn]
+        silent = float(logits[0, [END, STEP]].softmax(0)[0]) if observed and not opening else 0.0
+        return Draw(texts, {texts[at] for at in cut}, silent)
+
+    @torch.inference_mode()
+    def chances(
+        self, document: Document, observed: Sequence[Observed], planned: Sequence[str], places: Sequence[Place]
+    ) -> list[dict[int, float]]:
+        """For each place in the planned steps, how likely each line of the list was to be named there."""
+        prompt = self._prompt(document, [*observed, *planned])
+        lengths = [sum(1 + len(own) for own in self._prompter.encode(sentences(text))) for text in planned]
+        openings = self._prompter.encode([planned[place.step][: place.start].rstrip() for place in places])
+        # Counted from the end, because the oldest steps may have given way.
+        before = [len(own) - sum(lengths[place.step :]) - 1 for place, own in zip(places, openings, strict=True)]
+        batch = self._language.batch([prompt])
+        positions = (batch.tokens.new_tensor(before) + len(prompt.tokens)).clamp(min=0)
+        rows = self._language(batch, positions).softmax(-1)[:, [token for token, _ in prompt.listed]].tolist()
+        shared = Counter(token for token, _ in prompt.listed)
+        found: list[dict[int, float]] = [{} for _ in places]
+        for own, row in zip(found, rows, strict=True):
+            for (token, line), chance in zip(prompt.listed, row, strict=True):
+                own[line] = max(own.get(line, 0), chance / shared[token] ** 2)
+        return found
+
+    def candidates(self, document: Document, observed: Sequence[Observed], draw: Draw) -> tuple[list[Candidate], int]:
+        """The most agreed on first, but the usable ones before the rest; and how many those are."""
         names = [item_name(line) for line in document.ingredients or []]
         last = observed[-1] if observed else None
         hints = last.hints(self.settings.shape.cues) if isinstance(last, WordEvidence) else None
@@ -138,20 +205,60 @@ class DefaultForecaster:
         done = [sentence for step in observed if isinstance(step, str) for sentence in sentences(step)]
         given = " ".join([document.title or "", *(document.ingredients or []), *done])
         absent = self._ingredient_words.difference(content_stems(given)) if document.ingredients else frozenset()
+        usable = {
+            text
+            for text in agreed
+            if text not in draw.cut_short and absent.isdisjoint(content_stems(text)) and not repeats(text, done[-40:])
+        }
+        ranked = sorted(agreed, key=lambda text: (text not in usable, -agreed[text]))
+        scores = {text: self.settings.score((1 - draw.silent) * share) for text, share in supported.items()}
+        return [Candidate(text, agreed[text], scores[text]) for text in ranked], len(usable)
 
-        def is_usable(text: str) -> bool:
-            return (
-                text not in draw.cut_short and absent.isdisjoint(content_stems(text)) and not repeats(text, done[-40:])
-            )
-
-        ranked = sorted(agreed, key=lambda text: -agreed[text])
-        usable = list(filter(is_usable, ranked))
-        chosen = (usable or ranked)[:1]
-        # The least agreed on are more often nonsense than another way.
-        for text in sorted(usable[1 : len(usable) * 3 // 4 + 1], key=lambda text: -supported[text]):
-            if len(chosen) <= ALTERNATIVES and all(overlap(text, other) < 0.5 for other in chosen):
-                chosen.append(text)
+    def finished(self, observed: Sequence[Observed], draw: Draw) -> float:
         closing = sum(map(is_closing_remark, draw.sentences)) / len(draw.sentences)
-        finished = self.settings.finished(draw.silent + (1 - draw.silent) * closing) if observed else 0.0
-        steps = [Step(text=t, score=round(self.settings.score((1 - draw.silent) * supported[t]), 3)) for t in chosen]
-        return Guess(steps, finished, draw.silent)
+        return self.settings.finished(draw.silent + (1 - draw.silent) * closing) if observed else 0.0
+
+    def choose(
+        self,
+        document: Document,
+        observed: Sequence[Observed],
+        draw: Draw,
+        forbids: Callable[[str], bool] = lambda _: False,
+    ) -> Guess:
+        ranked, count = self.candidates(document, observed, draw)
+        # Asking may cost a parse, so only the likeliest are asked about, and only until one is allowed.
+        first = next((at for at, own in enumerate(ranked[:MOST_ASKED]) if not forbids(own.text)), 0)
+        chosen = [ranked[first]]
+        # The least agreed on are more often nonsense than another way.
+        for other in sorted(ranked[first + 1 : min(count, count * 3 // 4 + 1)], key=lambda own: -own.score):
+            is_different = all(overlap(other.text, own.text) < 0.5 for own in chosen)
+            if len(chosen) <= ALTERNATIVES and is_different and not forbids(other.text):
+                chosen.append(other)
+        steps = [Step(text=own.text, score=round(own.score, 3)) for own in chosen]
+        return Guess(steps, self.finished(observed, draw), draw.silent)
+
+
+def _is_terse(document: Document) -> bool:
+    lengths = [len(text.split()) for step in document.steps for text in sentences(step.text)]
+    return len(lengths) < 2 or sum(lengths) < 9 * len(lengths)
+
+
+@dataclass
+class _Writer:
+    """The forecaster as the search sees it, for one document."""
+
+    forecaster: DefaultForecaster
+    document: Document
+    observed: list[Observed]
+    how: Sampling
+    first: Draw
+
+    def draw(self, planned: Sequence[str], opening: str, urges: Mapping[int, float], seed: int) -> Drawn:
+        so_far, draw = [*self.observed, *planned], self.first
+        if planned or opening or seed or max(urges.values(), default=0) > URGE:
+            draw = self.forecaster.draw(self.document, so_far, replace(self.how, seed=seed), opening, urges)
+        ranked, count = self.forecaster.candidates(self.document, so_far, draw)
+        return Drawn(ranked[:count], self.forecaster.finished(so_far, draw))
+
+    def chances(self, planned: Sequence[str], places: Sequence[Place]) -> list[dict[int, float]]:
+        return self.forecaster.chances(self.document, self.observed, planned, places)

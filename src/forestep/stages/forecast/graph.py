@@ -22,7 +22,7 @@ def parse_forecast(document: Document, forecast: Forecast, parser: Parser) -> No
     """Its actions' ids follow on from the document's."""
     coming = [*forecast.steps, *forecast.alternatives]
     _make_room(coming, {action.id for action in document.actions})
-    whole = _continued(document, coming)
+    whole = continued(document, coming)
     parse_document(whole, parser)
     add_details(whole.model_copy(update={"steps": coming}))
 
@@ -48,7 +48,7 @@ def resolve_forecast(document: Document, forecast: Forecast, resolver: Resolver)
     """Each alternative is resolved as if it alone came next. What is foreseen never changes what has been."""
     name = resolver.name
     for branch in _branches(forecast):
-        whole, own = _continued(document, branch), [entity for step in branch for entity in step.entities]
+        whole, own = continued(document, branch), [entity for step in branch for entity in step.entities]
         past = [[action.id, action.verb, action._essence("entities")] for action in whole.actions]
         basis = fingerprint(past, [e.origins for e in whole.entities if is_given(e, "reference")])
         if any(needs_work(entity, "reference", name, basis) for entity in own):
@@ -62,7 +62,7 @@ def ground_forecast(document: Document, forecast: Forecast, encoded: EncodedPict
     sightings = {Mention.of(entity).name: box for entity, box in seen if box.visible and entity.text}
     latest = max((box for _, box in seen[::-1]), key=lambda box: box.time or 0, default=None)
     for branch in _branches(forecast) if latest else []:
-        whole = _continued(document, branch)
+        whole = continued(document, branch)
         for step, queries in zip(branch, islice(walk(whole), len(document.steps), None), strict=True):
             unseen: list[tuple[Entity, Query]] = []
             for entity, query in zip(step.entities, queries, strict=True):
@@ -91,7 +91,7 @@ def _branches(forecast: Forecast) -> list[list[Step]]:
     return [forecast.steps, *([step] for step in forecast.alternatives)]
 
 
-def _continued(document: Document, coming: Sequence[Step]) -> Document:
+def continued(document: Document, coming: Sequence[Step]) -> Document:
     """A copy of the past that has no stamps, and so counts as given, followed by those very steps."""
     past = []
     for step in document.steps:
@@ -100,7 +100,9 @@ def _continued(document: Document, coming: Sequence[Step]) -> Document:
             for action in step.actions or []
         ]
         past.append(step.model_copy(update={"inferred": {}, "actions": actions}))
-    return Document.model_construct(ingredients=document.ingredients, video=document.video, steps=[*past, *coming])
+    return Document.model_construct(
+        title=document.title, ingredients=document.ingredients, video=document.video, steps=[*past, *coming]
+    )
 
 
 def _given(entity: Entity) -> Entity:

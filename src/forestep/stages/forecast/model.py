@@ -4,8 +4,9 @@ What is still unused is added to each token's input, and two gates raise or lowe
 in the output. A step that was only seen uses each ingredient in part, by how likely its picture makes it.
 """
 
+import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import torch
@@ -47,10 +48,11 @@ class Context:
     listed: Tensor  # [1, listed]
     unused: Tensor  # [samples, 1, listed]
     own: Memory
+    own_voice: bool = True
 
     def of(self, samples: Tensor) -> "Context":
         own = [(keys[samples], values[samples]) for keys, values in self.own]
-        return Context(self.prompt, self.listed, self.unused[samples], own)
+        return Context(self.prompt, self.listed, self.unused[samples], own, self.own_voice)
 
 
 class _Layer(nn.Module):
@@ -77,6 +79,17 @@ class _Layer(nn.Module):
         return hidden + self.down(functional.silu(gate) * up)
 
 
+class _HalfLinear(nn.Module):
+    """Weights in float16, as they are stored. A few rows at a time are bound by memory, so it is twice as quick."""
+
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        self._packed = torch.ops.quantized.linear_prepack_fp16(weight.detach(), None)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.ops.quantized.linear_dynamic_fp16(inputs, self._packed)
+
+
 class LanguageModel(nn.Module):
     turns: Tensor
 
@@ -97,6 +110,19 @@ class LanguageModel(nn.Module):
         self.gates = nn.Parameter(torch.zeros(width, 2))
         angles = torch.outer(torch.arange(shape.context), 10_000 ** -(torch.arange(0, HEAD_WIDTH, 2) / HEAD_WIDTH))
         self.register_buffer("turns", torch.polar(torch.ones_like(angles), angles), persistent=False)
+        self._output: nn.Module | None = None
+
+    def for_decoding(self) -> "LanguageModel":
+        """A quicker copy that cannot be trained, where the processor has the means."""
+        if self.voice.device.type != "cpu" or torch.backends.quantized.engine not in ("x86", "fbgemm"):
+            return self
+        quick = copy.deepcopy(self)
+        quick._output = _HalfLinear(self.embedding.weight)
+        for layer in quick.layers:
+            for name, part in layer.named_children():
+                if isinstance(part, nn.Linear):
+                    setattr(layer, name, _HalfLinear(part.weight))
+        return quick
 
     def batch(self, prompts: Sequence[Prompt], multiple: int = 1) -> Batch:
         """Padded to a `multiple` of tokens: on a CPU, each new shape costs time and memory."""
@@ -125,7 +151,8 @@ class LanguageModel(nn.Module):
         """The logits after each of the prompt's last two tokens, [2, vocabulary], and a context of one sample."""
         batch = self.batch([prompt])
         hidden, unused, memory = self._read(batch)
-        context = Context([(k.contiguous(), v.contiguous()) for k, v in memory], batch.listed, unused[:, -1:], [])
+        read = [(keys.contiguous(), values.contiguous()) for keys, values in memory]
+        context = Context(read, batch.listed, unused[:, -1:], [], prompt.own_voice)
         return self._logits(hidden[0, -2:], batch.listed, unused[0, -2:]), context
 
     def advance(self, tokens: Tensor, context: Context) -> tuple[Tensor, Context]:
@@ -133,7 +160,7 @@ class LanguageModel(nn.Module):
         length, listed = context.prompt[0][0].shape[2], context.listed
         position = length + (context.own[0][0].shape[2] if context.own else 0)
         unused = context.unused * (tokens[:, None, None] != listed)
-        hidden = self.embedding(tokens)[:, None] + self.voice + unused @ self._left_over(listed)[0]
+        hidden = self.embedding(tokens)[:, None] + context.own_voice * self.voice + unused @ self._left_over(listed)[0]
         grown = []
         for index, layer in enumerate(self.layers):
             assert isinstance(layer, _Layer)
@@ -150,7 +177,7 @@ class LanguageModel(nn.Module):
             weights = (torch.cat([on_prompt, query @ keys.mT], -1) * HEAD_WIDTH**-0.5).softmax(-1)
             from_prompt = (weights[..., :length].transpose(0, 2) @ shared_values).transpose(0, 2)
             hidden = layer.finish(hidden, from_prompt + weights[..., length:] @ values)
-        return self._logits(hidden[:, 0], listed, unused[:, 0]), Context(context.prompt, listed, unused, grown)
+        return self._logits(hidden[:, 0], listed, unused[:, 0]), replace(context, unused=unused, own=grown)
 
     def _read(self, batch: Batch) -> tuple[Tensor, Tensor, Memory]:
         named = (batch.tokens[..., None] == batch.listed[:, None]) & batch.in_steps[..., None]
@@ -176,6 +203,6 @@ class LanguageModel(nn.Module):
     def _logits(self, hidden: Tensor, listed: Tensor, unused: Tensor) -> Tensor:
         hidden = self.norm(hidden)
         if_unused, if_used = (hidden @ self.gates / 4).chunk(2, -1)
-        logits = functional.linear(hidden, self.embedding.weight)
+        logits = self._output(hidden) if self._output else functional.linear(hidden, self.embedding.weight)
         lift = (if_unused * unused + if_used * (1 - unused)) * (listed != PAD)
         return logits.scatter_add_(1, listed.expand_as(lift), lift.to(logits.dtype))

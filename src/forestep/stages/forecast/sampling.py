@@ -1,5 +1,7 @@
 """Drawing many next sentences from one reading of the prompt."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor
 
@@ -10,34 +12,49 @@ from forestep.stages.forecast.prompt import END, Tokens
 LONGEST_SENTENCE = 48
 
 
-def sample(
-    model: LanguageModel, logits: Tensor, context: Context, count: int, temperature: float, faintest: float
-) -> list[Tokens]:
-    """The greedy sentence, and then drawn ones, always the same. A sentence ends at any marker.
+@dataclass(frozen=True)
+class Sampling:
+    count: int
+    temperature: float
+    faintest: float = 0.02  # a token this much less likely than the best is never drawn: it would make up words
+    stragglers: int = 0  # the last few sentences are not waited for
+    seed: int = 0
+    own_voice: bool = True  # or else that of the background text
 
-    A token `faintest` times as likely as the best is never drawn: the tail is where words get made up.
+
+def sample(
+    model: LanguageModel, logits: Tensor, context: Context, how: Sampling, urges: Tensor | None = None
+) -> tuple[list[Tokens], set[int]]:
+    """The greedy sentence and then drawn ones, always the same; and which were cut short. Any marker ends a sentence.
+
+    `urges` are added to the logits of the list's tokens, until the sentence has each.
     """
     pulse()
-    chance = torch.Generator().manual_seed(0)
+    chance, count = torch.Generator().manual_seed(how.seed), how.count
     drawn: list[Tokens] = [[] for _ in range(count)]
     # Samples that have said the same so far share one row of the network's input.
     samples, rows = torch.arange(count), torch.zeros(count, dtype=torch.long)
     logits = logits.index_fill(0, torch.arange(END + 1, device=logits.device), -torch.inf)[None]
+    urges = None if urges is None else urges[None]
     for _ in range(LONGEST_SENTENCE):
+        if urges is not None:
+            logits = logits.scatter_add(1, context.listed.expand(len(logits), -1), urges)
         best, greedy = logits.max(-1, keepdim=True)
-        odds = ((logits - best) / temperature).exp()
-        bounds = (odds * (odds > faintest)).cumsum(-1).cpu()[rows]
+        odds = ((logits - best) / how.temperature).exp()
+        bounds = (odds * (odds > how.faintest)).cumsum(-1).cpu()[rows]
         tokens = torch.searchsorted(bounds, (1 - torch.rand(len(rows), 1, generator=chance)) * bounds[:, -1:])[:, 0]
         if samples[0] == 0:
             tokens[0] = int(greedy[rows[0]])
         going = tokens > END
         samples, rows, tokens = samples[going], rows[going], tokens[going]
-        if len(samples) == 0:
+        if len(samples) <= how.stragglers:
             break
         for index, token in zip(samples.tolist(), tokens.tolist(), strict=True):
             drawn[index].append(token)
         size = model.shape.vocabulary
         distinct, rows = (rows * size + tokens).unique(return_inverse=True)
         distinct = distinct.to(logits.device)
+        if urges is not None:
+            urges = urges[distinct // size] * (context.listed != (distinct % size)[:, None])
         logits, context = model.advance(distinct % size, context.of(distinct // size))
-    return drawn
+    return drawn, set(samples.tolist())

@@ -1,20 +1,25 @@
 """Gives a document its forecast, with a graph and boxes of its own."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
-from forestep.document import Document, Forecast, Step
+from forestep.document import Document, Forecast, Problem, Step
 from forestep.errors import warn
 from forestep.horizon import Horizon
 from forestep.provenance import clear, fill, fingerprint, is_given, is_inferred, needs_work
 from forestep.stages.base import Context
+from forestep.stages.check.cooking import Cooking
+from forestep.stages.check.stage import is_checkable
 from forestep.stages.forecast import known
 from forestep.stages.forecast.graph import ground_forecast, parse_forecast, resolve_forecast
+from forestep.stages.forecast.judge import Judge
 from forestep.stages.parse.parser import Parser
 from forestep.stages.resolve.stage import Resolver
 from forestep.vision.encoded import EncodedPictures, Vision
+from forestep.wording import is_off_topic
 
 _MOST_FORECASTS = 100
+NOT_COOKING = "This does not read as cooking, and the forecaster knows nothing else."
 
 
 class Forecaster(Protocol):
@@ -31,12 +36,22 @@ class Forecaster(Protocol):
     def forecast(self, document: Document, encoded: EncodedPictures | None, horizon: Horizon) -> Forecast: ...
 
 
+@runtime_checkable
+class Searcher(Protocol):
+    """A forecaster that can keep to the checks. Any other is only held to them afterwards."""
+
+    def search(
+        self, document: Document, encoded: EncodedPictures | None, horizon: Horizon, judge: Judge
+    ) -> Forecast: ...
+
+
 @dataclass
 class Anticipate:
     forecaster: Forecaster
     parser: Parser
     resolver: Resolver
     vision: Vision
+    cooking: Cooking
 
     def run(self, document: Document, context: Context) -> None:
         if not self._can_forecast(document):
@@ -70,9 +85,34 @@ class Anticipate:
         encoded = context.encoded(forecaster.vision or self.vision) if looked_at else None
         seen = [list(map(encoded.pictures.signature, encoded.pictures.of(s))) for s in looked_at] if encoded else []
         texts = [step.text for step in document.steps]
-        basis = fingerprint(document.title, document.ingredients, texts, seen, context.horizon)
+        has_graph = {"parse", "resolve"} <= set(context.stages)
+        graph = has_graph and [self.cooking.name, [entity.origins for entity in document.entities]]
+        basis = fingerprint(document.title, document.ingredients, texts, seen, context.horizon, graph)
         if needs_work(document, "forecast", forecaster.name, basis):
-            fill(document, "forecast", forecaster.forecast(document, encoded, context.horizon), forecaster.name, basis)
+            forecast = self._checked(document, encoded, context.horizon) if has_graph else None
+            forecast = forecast or forecaster.forecast(document, encoded, context.horizon)
+            fill(document, "forecast", forecast, forecaster.name, basis)
+        if document.forecast and is_off_topic(document.forecast):
+            warn("the steps do not read as cooking, and the forecaster knows nothing else; do not follow its forecast")
+
+    def _checked(self, document: Document, encoded: EncodedPictures | None, horizon: Horizon) -> Forecast | None:
+        """None where the checks have nothing to say."""
+        forecaster = self.forecaster
+        if not document.shows_cooking and self.cooking.is_another_trade(document):
+            if not forecaster.only_cooking:
+                return None
+            forecast = forecaster.forecast(document, encoded, horizon)
+            forecast.problems = [Problem(kind="not_cooking", message=NOT_COOKING)]
+            return forecast
+        if not is_checkable(document):
+            return None
+        judge = Judge(document, self.cooking.words, self.parser, self.resolver)
+        if isinstance(forecaster, Searcher):
+            forecast = forecaster.search(document, encoded, horizon, judge)
+        else:
+            forecast = forecaster.forecast(document, encoded, horizon)
+        judge.mark(forecast, is_whole=horizon.until_done)
+        return forecast
 
     def _add_graph(self, document: Document, context: Context) -> None:
         """A forecast of the recipe's own steps points at them, and one that a person wrote is left as it is."""

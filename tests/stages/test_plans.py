@@ -1,0 +1,98 @@
+"""The search and the judge, mostly with a writer that is scripted to make each mistake."""
+
+import pytest
+
+import forestep
+from forestep.outputs.report.page import render_report
+from forestep.request import Request
+from forestep.stages.forecast.judge import Judge
+from forestep.stages.forecast.search import Candidate, Drawn, search
+from forestep.stages.forecast.weaving import Place, weave
+
+SUPPER = {
+    "title": "Dairy-Free Chicken",
+    "ingredients": ["2 chicken breasts", "1 onion", "paprika", "oil"],
+    "steps": ["Heat the oil in a pan.", "Add the onion to the pan."],
+}
+ADD, COOK = "Add the chicken and paprika.", "Cook the chicken breasts until no longer pink."
+
+
+@pytest.fixture(scope="module")
+def judge():
+    models = Request().loaded_models()
+    return Judge(forestep.graph(SUPPER), models.cooking.words, models.parser, models.resolver)
+
+
+class Scripted:
+    """Offers each list in turn, the first of it the most agreed on, and then wants to end."""
+
+    def __init__(self, *offers, can_cook=True):
+        self.offers, self.can_cook = offers, can_cook
+
+    def draw(self, planned, opening, urges, seed):
+        if opening:
+            return Drawn([Candidate(COOK, 1, 0.5)] * (self.can_cook and COOK.startswith(opening)), 0)
+        texts = self.offers[len(planned)] if len(planned) < len(self.offers) else ["Enjoy!"]
+        return Drawn([Candidate(text, 1 - at, 0.5) for at, text in enumerate(texts)], float(texts == ["Enjoy!"]))
+
+    def chances(self, planned, places):
+        return [{2: 0.5} for _ in places]
+
+
+def planned(writer, judge):
+    return [step.text for step in search(writer, judge, None)[0]]
+
+
+@pytest.mark.parametrize("mistake", ["Add the butter.", "Add the onion and stir well.", "Pour in the glaze."])
+def test_a_step_that_breaks_the_diet_or_the_graph_loses_however_popular(judge, mistake):
+    assert planned(Scripted([mistake, ADD], [COOK]), judge) == [ADD, COOK, "Enjoy!"]
+
+
+def test_what_is_forgotten_is_woven_in_and_what_is_raw_is_cooked_before_serving(judge):
+    steps = planned(Scripted(["Add the chicken."], ["Serve at once."]), judge)
+    assert steps == ["Add the paprika and chicken.", COOK, "Enjoy!"]
+    assert judge.problems(steps) == []
+
+
+def test_where_no_plan_passes_the_forecast_says_so(judge):
+    forecast = forestep.Forecast(steps=planned(Scripted([ADD], can_cook=False), judge), finished=0.92)
+    judge.mark(forecast, is_whole=True)
+    assert ([problem.kind for problem in forecast.problems], forecast.finished < 0.3) == (["raw"], True)
+
+
+@pytest.mark.parametrize(
+    ("word", "woven"),
+    [("flour", "Mix the salt, flour, oats, and sugar."), ("sugar", "Mix the flour, oats, salt, and sugar.")],
+)
+def test_weaving_keeps_a_list_a_list(word, woven):
+    text = "Mix the flour, oats, and sugar."
+    assert weave([text], {"salt": Place(0, text.index(word), text.index(word) + len(word))}) == [woven]
+
+
+def test_raw_chicken_is_never_finished_and_the_real_forecaster_cooks_it():
+    served = SUPPER | {"steps": [*SUPPER["steps"], ADD, "Transfer to a plate and serve."]}
+    forecast = forestep.next(served, until_done=True).forecast
+    assert (forecast.finished < 0.1, forecast.problems) == (True, [])
+    assert forestep.check(served | {"steps": [*served["steps"], *(s.text for s in forecast.steps)]}).problems == []
+
+
+def test_a_users_forecaster_is_held_to_the_checks_and_the_report_warns():
+    class Careless:
+        def forecast(self, document, ahead):
+            return [ADD, "Serve."]
+
+    document = forestep.next(SUPPER, until_done=True, model=Careless())
+    assert [(problem.kind, problem.step) for problem in document.forecast.problems] == [("raw", 2)]
+    assert "No step cooks the chicken breasts." in render_report(document)
+
+
+def test_another_trade_keeps_a_step_with_a_warning_and_the_page_declines():
+    with pytest.warns(forestep.ForestepWarning, match="do not read as cooking"):
+        document = forestep.next(["Jack up the car."])
+    (step,), (problem,) = document.forecast.steps, document.forecast.problems
+    assert (problem.kind, step.text in render_report(document)) == ("not_cooking", False)
+
+
+def test_a_stored_forecast_may_have_problems_of_its_own():
+    fields = {"steps": [], "forecast": {"steps": [], "problems": "mine"}}
+    assert '"problems": "mine"' in forestep.load(fields).to_json()
