@@ -57,7 +57,7 @@ def test_until_done_uses_the_ingredients_and_stops_by_itself():
 
 def test_a_title_alone_steers_the_forecast():
     cookies, stew = (
-        " ".join(step.text for step in forestep.next({"title": title, "steps": []}, ahead=4).forecast.steps)
+        " ".join(step.text for step in forestep.next({"title": title, "steps": []}, ahead=8).forecast.steps)
         for title in ("Chocolate Chip Cookies", "Beef Stew")
     )
     assert ("chocolate" in cookies, "beef" in cookies) == (True, False)
