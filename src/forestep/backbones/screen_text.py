@@ -13,8 +13,6 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 
-from forestep.backbones import hub
-from forestep.config import TEXT_ENCODER
 from forestep.errors import ModelError, one_line
 
 _DETECTION_SIDE = 640
@@ -78,8 +76,10 @@ class TextReader:
 
     @cached_property
     def _vocabulary(self) -> set[str]:
-        words = hub.load_tokenizer(TEXT_ENCODER).get_vocab()
-        return {word for word in words if word.isalpha() and (len(word) > 1 or word == "a")}
+        """The shorter a word, the commoner it must be, or any name could be cut into rare ones."""
+        from spellchecker import SpellChecker
+
+        return {word for word, count in SpellChecker().word_frequency.items() if count >= 5 * 10 ** (6 - len(word))}
 
     def regions(self, image: Image.Image) -> list[Region]:
         # It would stretch the picture to a multiple of 32 pixels, which costs a narrow strip its shape.

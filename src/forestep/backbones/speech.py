@@ -17,7 +17,7 @@ from forestep.config import SPEECH
 from forestep.document import Narration, SpokenWord
 from forestep.errors import ModelError, one_line
 from forestep.progress import Progress
-from forestep.readers.audio import RATE, TICK, Passage, passages
+from forestep.readers.audio import RATE, TICK, Passage, Tick, passages
 from forestep.readers.video import VideoReader
 
 # Whisper stretches a word over the pause beside it.
@@ -53,13 +53,21 @@ class Transcriber:
             heard = self._hear(passage, hints, " ".join(word.text for word in words[-_WORDS_OF_CONTEXT:]))
             own = _timed(heard, passage)
             for _ in range(_RETRIES):
-                if not (rest := _passed_over(passage, own)) or not (more := _timed(self._hear(rest), rest)):
+                if not (more := self._hear_rest(passage, own)):
                     break
                 own = _merged(own, more)
             if heard.language:
                 languages[heard.language] += len(own) or 1
             words += own
-        return Narration(words=words, language=languages.most_common(1)[0][0]) if languages else Narration(words=[])
+        language = {"language": languages.most_common(1)[0][0]} if languages else {}  # only Whisper names one
+        return Narration(words=words, **language)
+
+    def _hear_rest(self, passage: Passage, words: Sequence[SpokenWord]) -> list[SpokenWord]:
+        """A sizzle can pass for a voice, and Whisper then makes up a word or two. Real speech has more."""
+        if not (rest := _passed_over(passage, words)):
+            return []
+        more = _timed(self._hear(rest), rest)
+        return more if len(more) >= max(3, _clear_seconds(rest.ticks) / 2) else []
 
     def _hear(self, passage: Passage, hints: Sequence[str] = (), before: str = "") -> Heard:
         samples, key = passage.samples, json.dumps(["speech 3", hub.identity(self.backbone), hints, before])
@@ -117,9 +125,13 @@ def _passed_over(passage: Passage, words: Sequence[SpokenWord]) -> Passage | Non
     ticks = []
     for start, end in zip([-1, *(w.end for w in words)], [*(w.start for w in words), np.inf], strict=True):
         between = [tick for tick in passage.ticks if start <= tick.time + TICK / 2 <= end]
-        if TICK * sum(tick.voice > _CLEAR_VOICE for tick in between) >= _PASSED_OVER:
+        if _clear_seconds(between) >= _PASSED_OVER:
             ticks += between
     return Passage(ticks) if ticks else None
+
+
+def _clear_seconds(ticks: Sequence[Tick]) -> float:
+    return TICK * sum(tick.voice > _CLEAR_VOICE for tick in ticks)
 
 
 def _merged(words: list[SpokenWord], more: list[SpokenWord]) -> list[SpokenWord]:

@@ -159,10 +159,12 @@ def _has_same_ends(one: Box, other: Box) -> bool:
 
 
 def _looks(video: VideoReader, gap: float) -> Iterator[_Look]:
+    moment = max(_MOMENT, 1 / video.rate)  # against itself, any frame stands still
     for time in np.arange(min(gap, video.duration) / 2, video.duration, gap).tolist():
-        before = video.frame_at(max(time - _MOMENT, 0), _SIDE)
+        earlier, later = time - moment, time + moment
+        before = video.frame_at(earlier if earlier >= 0 else later, _SIDE)
         small, frame = video.frame_at(time, _SIDE), video.frame_at(time, _READING_SIDE)
-        after = video.frame_at(time + _MOMENT, _SIDE)
+        after = video.frame_at(later, _SIDE) if later < video.duration else before
         yield _Look(time, frame, small, _detail(small), (_detail(before), _detail(after)))
 
 

@@ -37,7 +37,7 @@ class Transcribe:
 
     def _read(self, document: Document, video: VideoReader, progress: Progress) -> None:
         gap = look_gap(video.duration) * (1.5 if self.quality.level == "fast" else 1)
-        name, basis = f"screen-1+{self.text_reader.name}", fingerprint(file_signature(video.path), gap)
+        name, basis = f"screen-2+{self.text_reader.name}", fingerprint(file_signature(video.path), gap)
 
         def read() -> list[dict[str, object]]:
             lines = lines_of(video, self.text_reader, gap, progress)
