@@ -4,9 +4,11 @@ import json
 import re
 import sys
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import typer
 
@@ -23,6 +25,7 @@ from forestep.provenance import fingerprint
 from forestep.readers.documents import is_batch, read_batch
 from forestep.readers.inputs import companions, is_video
 from forestep.readers.pictures import file_signature
+from forestep.readers.urls import fetch, is_url
 from forestep.text.scaling import Scale
 
 
@@ -31,11 +34,19 @@ class _Input:
     path: Path
     where: str
     name: str
-    source: Path | Document | InputError
+    source: Path | Document | ForestepError
     is_in_folder: bool = False
 
 
-def run_batch(paths: list[Path], job: Job) -> None:
+def run_batch(inputs: Sequence[Path | str], job: Job) -> None:
+    """Videos that are fetched stay with the results, or else last as long as the run."""
+    is_passing = not job.output and any(is_url(str(given)) for given in inputs)
+    with TemporaryDirectory(ignore_cleanup_errors=True) if is_passing else nullcontext(job.output or "") as folder:
+        _run(inputs, job, Path(folder, "videos"))
+
+
+def _run(inputs: Sequence[Path | str], job: Job, downloads: Path) -> None:
+    paths = [Path(given) for given in inputs]
     if job.steps and (len(paths) > 1 or paths[0].is_dir()):
         given = f"{len(paths)} inputs were" if len(paths) > 1 else "a folder was"
         raise InputError(f"{job.steps}: --steps describes one video, and {given} given")
@@ -44,9 +55,10 @@ def run_batch(paths: list[Path], job: Job) -> None:
     folder, waiting = OutputFolder(job.output) if job.output else None, deque[_Input]()
 
     def planned() -> Iterator[Task | Outcome]:
-        for item in (item for path in paths for item in _read(path, job)):
-            waiting.append(item)
-            yield _plan(item, job, folder)
+        for given in map(str, inputs):
+            for item in [_fetched(given, job, downloads)] if is_url(given) else _read(Path(given), job):
+                waiting.append(item)
+                yield _plan(item, job, folder)
 
     if job.ray:
         from forestep.cli.cluster import perform_on_ray
@@ -79,6 +91,16 @@ def _read(path: Path, job: Job) -> Iterator[_Input]:
         yield _Input(path, str(path), path.stem, error)
 
 
+def _fetched(url: str, job: Job, downloads: Path) -> _Input:
+    """Whisper hears better than a site's automatic captions, so those are only for a user in a hurry."""
+    try:
+        with progress_bars() as progress:
+            video = fetch(url, downloads, progress, automatic_captions=job.request.quality == "fast")
+        return _Input(video, url, video.stem, video)
+    except ForestepError as error:
+        return _Input(downloads, url, url, error)
+
+
 def _videos_in(folder: Path) -> Iterator[_Input]:
     videos = [
         path
@@ -106,7 +128,7 @@ def _lines_of(path: Path) -> Iterator[_Input]:
 def _plan(item: _Input, job: Job, folder: OutputFolder | None) -> Task | Outcome:
     """An outcome, where there is nothing to do or nothing can be done."""
     try:
-        if isinstance(item.source, InputError):
+        if isinstance(item.source, ForestepError):
             raise item.source
         if folder is None:
             return Task(item.source, job, None, item.is_in_folder)

@@ -50,7 +50,7 @@ class Units(StrEnum):
 
 
 def analyze(
-    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help=f"Videos, or folders of them. {_TEXTS}")],
+    inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help=f"Videos, their URLs, or folders. {_TEXTS}")],
     steps: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The video's steps: a recipe, subtitles or a document.")
     ] = None,
@@ -189,7 +189,7 @@ def demo(
 ) -> None:
     """Run the whole job on a short kitchen video."""
     output = output or (None if as_json else Path("forestep-out"))
-    analyze([DEMO], output=output, as_json=as_json, device=device, config=config, settings=settings)
+    analyze([str(DEMO)], output=output, as_json=as_json, device=device, config=config, settings=settings)
 
 
 def download(config: ConfigFile = None, settings: Set = None) -> None:
