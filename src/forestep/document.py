@@ -427,10 +427,12 @@ class Document(Stamped):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the document atomically, with its paths relative to the new file."""
         folder = Path(path).parent.resolve()
-        write_atomically(Path(path), with_paths(self, lambda name: _relative(name, folder)).to_json(indent=1) + "\n")
+        write_atomically(
+            Path(path), with_paths(self, lambda name: relative_path(name, folder)).to_json(indent=1) + "\n"
+        )
 
 
-def _relative(name: str, folder: Path) -> str:
+def relative_path(name: str, folder: Path) -> str:
     target = Path(name).parent.resolve() / Path(name).name
     same_drive = target.anchor == folder.anchor
     return Path(os.path.relpath(target, folder) if same_drive else target).as_posix()

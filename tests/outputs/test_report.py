@@ -6,6 +6,7 @@ import subprocess
 
 import networkx
 import pytest
+from videos import STEADY, write_video
 
 import forestep
 from forestep.outputs.report.layout import NODE_WIDTH, lay_out
@@ -18,7 +19,9 @@ def hostile_document():
     entities = [{"text": HOSTILE, "reference": {"action": 0}}, {"text": HOSTILE}]
     actions = [{"verb": HOSTILE, "entities": []}, {"verb": "mix", "until": HOSTILE, "entities": entities}]
     fields = {"title": HOSTILE, "credit": HOSTILE, "ingredients": [HOSTILE], "forecast": {"steps": [HOSTILE]}}
-    return forestep.load(fields | {"steps": [{"text": f"mix {HOSTILE}", "actions": actions}]})
+    evidence = [{"source": "screen", "text": HOSTILE, "start": 1}]
+    fields |= {"servings": {"text": HOSTILE}, "ingredient_evidence": {HOSTILE: evidence}}
+    return forestep.load(fields | {"steps": [{"text": f"mix {HOSTILE}", "actions": actions, "evidence": evidence}]})
 
 
 @pytest.fixture
@@ -62,7 +65,32 @@ def test_a_users_text_stays_text_in_the_report(open_report):
     page = open_report(hostile_document())
     assert page.text_content("h1") == HOSTILE
     assert page.text_content(".sentence") == f"mix {HOSTILE}"
+    assert page.locator("q").all_text_contents() == [HOSTILE] * 2
     assert page.locator("img").count() == 0
+
+
+def test_the_recipe_shows_its_evidence_and_a_time_plays_that_moment(open_report, tmp_path):
+    video = write_video(tmp_path / "a #1.webm", STEADY, codec="libvpx")
+    shown = {"source": "screen", "text": "2 Eggs", "start": 7.0}
+    evidence = [{"source": "speech", "text": "crack them", "start": 1}, {"source": "picture", "text": "a bowl"}]
+    fields = {"video": {"path": str(video)}, "servings": {"text": "Serves 2"}, "total_time": 900}
+    fields |= {"ingredients": ["2 eggs", "salt"], "ingredient_evidence": {"2 eggs": [shown]}}
+    document = forestep.load(fields | {"steps": [{"text": "Crack the eggs.", "start": 0, "evidence": evidence}]})
+    page = open_report(document)
+    assert page.locator(".facts strong").all_text_contents() == ["2 servings", "15 min in all"]
+    assert page.locator(".traced > li > span").all_text_contents() == ["2 eggs", "salt amount not given"]
+    assert page.locator(".source").all_text_contents() == ["on screen", "said", "guess"]
+    page.locator("video").evaluate("video => { video.onplaying = () => (window.began = video.currentTime) }")
+    page.click("text=0:07")
+    page.wait_for_function("() => 'began' in window")
+    assert 7 <= page.evaluate("began") < 9
+    page.click("text=Close")
+    assert not page.is_visible("video")
+
+    video.unlink()
+    page.reload()
+    page.click("text=0:07")
+    page.wait_for_selector("text=The video has moved")
 
 
 def test_no_line_of_the_graph_runs_through_another_action():

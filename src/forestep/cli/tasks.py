@@ -90,7 +90,8 @@ def _write(document: Document, job: Job, target: Target, outcome: Outcome, progr
 
     def write(kind: str, path: Path) -> None:
         if kind == "report":
-            write_atomically(path, render_report(document, with_pictures="ground" not in job.request.skip))
+            with_pictures = "ground" not in job.request.skip
+            write_atomically(path, render_report(document, with_pictures=with_pictures, folder=target.path.parent))
         elif kind == "video":
             write_video(document, path, progress=progress)
         elif kind == "chapters":

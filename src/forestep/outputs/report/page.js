@@ -26,6 +26,24 @@ function jump(event) {
   if (step && step.dispatchEvent(new Event("jump", { bubbles: true, cancelable: true }))) location.hash = step.id;
 }
 
+// A time beside some evidence plays the video from there. A page with a player of its own cancels "seek".
+function seekMoment(event) {
+  const [link, viewer] = [event.target.closest("[data-seek]"), document.querySelector("#viewer")];
+  if (event.target.matches("#viewer button")) {
+    viewer.querySelector("video").pause();
+    viewer.hidden = true;
+  }
+  if (!link) return;
+  if (!link.dispatchEvent(new Event("seek", { bubbles: true, cancelable: true }))) return event.preventDefault();
+  if (!viewer) return;
+  event.preventDefault();
+  const [video, notice] = viewer.children;
+  video.onerror = () => ([video.hidden, notice.hidden] = [true, false]);
+  [viewer.hidden, video.currentTime] = [false, Number(link.dataset.seek)];
+  video.play().catch(() => {}); // onerror says why
+}
+
+document.addEventListener("click", seekMoment);
 document.addEventListener("click", jump);
 document.addEventListener("keydown", (event) => event.key === "Enter" && jump(event));
 document.addEventListener("mouseover", light);

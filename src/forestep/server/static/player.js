@@ -114,6 +114,11 @@ if (video) {
   const tell = ({ target }) => target.closest(".thing") && tellStory(target.closest(".thing").dataset.entity, goTo);
   document.addEventListener("click", tell);
   document.addEventListener("keydown", (event) => event.key === "Enter" && tell(event));
+  document.addEventListener("seek", (event) => {
+    event.preventDefault();
+    seek(Number(event.target.dataset.seek));
+    if (stillTime === null) video.play();
+  });
   document.addEventListener("jump", (event) => {
     event.preventDefault();
     goTo(event.target);
