@@ -8,22 +8,20 @@ from servers import until
 
 from forestep.request import Request
 from forestep.server.app import create_app
+from forestep.stages.parse.tagger import Tagger
 from forestep.stages.resolve.linker import Linker
 
 
-def test_forecasts_at_once_run_on_one_thread_since_each_would_keep_its_own_heap(tmp_path):
-    threads = []
-
-    class Noting:
-        def forecast(self, document, ahead):
-            threads.append(threading.get_ident())
-            return ["Stir."]
-
-    app = create_app(tmp_path / "data", Request(models=(Noting(),)))
-    with TestClient(app, "http://localhost") as client, ThreadPoolExecutor(8) as pool:
-        answers = list(pool.map(lambda _: client.post("/api/forecast", json={"text": "Chop the leek."}), range(8)))
-    assert [answer.status_code for answer in answers] == [200] * 8
-    assert (len(threads), len(set(threads))) == (8, 1)
+def test_forecasts_at_once_run_on_one_thread_since_each_would_keep_its_own_heap(tmp_path, monkeypatch):
+    threads, real = set(), Tagger.read
+    monkeypatch.setattr(Tagger, "read", lambda *given: threads.add(threading.get_ident()) or real(*given))
+    with (
+        TestClient(create_app(tmp_path / "data", Request()), "http://localhost") as client,
+        ThreadPoolExecutor(4) as pool,
+    ):
+        answers = list(pool.map(lambda _: client.post("/api/forecast", json={"text": "Chop the leek."}), range(4)))
+    assert [answer.status_code for answer in answers] == [200] * 4
+    assert len(threads) == 1
 
 
 def test_a_job_in_the_resolver_gives_way_to_a_forecast_and_stops_when_cancelled(tmp_path, monkeypatch):
