@@ -1,6 +1,6 @@
 // Starting a dish, or going back to one.
 import { offerCamera } from "./camera.js";
-import { $, call, element, guarded } from "./common.js";
+import { $, call, element, guarded, sleep } from "./common.js";
 import { keep, keepText } from "./kept.js";
 
 async function start(address, recipe) {
@@ -43,7 +43,12 @@ async function arrive() {
   const job = new URLSearchParams(location.search).get("job");
   history.replaceState(null, "", "/cook");
   await list();
-  if (job) location.replace(await start("/api/dishes", { job }));
+  if (!job) return;
+  while (["queued", "running"].includes((await call("GET", `/api/jobs/${job}`)).state)) { // as just after a correction
+    $("#starting").textContent = "Waiting for the job to finish…";
+    await sleep(1000);
+  }
+  location.replace(await start("/api/dishes", { job }));
 }
 
 keepText($("#recipe"), "cook");
