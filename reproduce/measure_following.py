@@ -38,8 +38,6 @@ def tally(counts, truth, steps, events):
     counts["seconds"] += len(truth)
     counts["right"] += sum(a == b for a, b in zip(truth, steps_by_second(events, len(truth)), strict=True))
     counts["equal parts"] += sum(step == 1 + second * steps // len(truth) for second, step in enumerate(truth))
-    missing, called = set(range(1, steps + 1)) - set(truth), {e.step for e in events if e.event == "skipped"}
-    counts.update(missing=len(missing), called=len(called), caught=len(missing & called))
 
 
 def guides(scorer, data):

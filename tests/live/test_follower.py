@@ -11,6 +11,7 @@ from videos import STEADY, footage, write_scenes, write_video
 import forestep
 from forestep.live.trackers import RecipeTracker
 from forestep.readers.streams import latest_frames
+from forestep.readers.video import VideoReader
 from forestep.request import Request
 
 RECIPE = [
@@ -30,6 +31,16 @@ def test_it_names_each_step_and_says_what_was_skipped(command, tmp_path):
     assert [e["text"] for e in events if e["event"] == "skipped"] == [RECIPE[1]]
     last = [e for e in events if e["event"] == "forecast"][-1]
     assert (last["forecast"]["steps"][0]["text"], events[-1]["event"]) == (RECIPE[4], "end")
+
+
+def test_a_video_with_every_step_has_none_skipped(shared_data):
+    recipe, models = forestep.load(video := shared_data / "videos/burritos.mp4"), Request().loaded_models()
+    tracker = RecipeTracker(recipe, models)
+    with VideoReader(video) as reader:
+        for step in recipe.steps:
+            tracker.see(models.image_text.picture(reader.frame_at(step.start + 0.5, 640), keep=False).double().numpy())
+            assert tracker.skipped(step.start, patience=0) == []
+    assert tracker.number == len(recipe.steps)
 
 
 def test_a_thing_that_has_left_the_picture_has_the_box_where_it_last_was():

@@ -106,7 +106,7 @@ def test_a_thing_is_removed_and_the_title_and_ingredients_are_corrected(page, jo
     page.get_by_label("Servings", exact=True).fill("2")
     page.get_by_label("one on each line").fill("3 eggs\nbread")
     press(page, "Save")
-    expect(page.locator("#about li")).to_have_text(["3 eggs", "bread"])
+    expect(page.locator("#about li")).to_have_text(["3 eggs", "bread amount not given"])
     expect(page.locator("#about")).to_contain_text("2 servings")
     expect(page).to_have_title("Eggy <b>bread · Forestep")
 

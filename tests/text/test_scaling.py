@@ -59,6 +59,7 @@ def test_a_line_scales_by_its_amount_and_never_by_a_size(given, factor, wanted):
         ("Bake 1 cup flour for 20 minutes at 180 C.", "Bake 2 cups flour for 20 minutes at 180 C."),
         ("Pour into a 2-quart dish or a 2 lb tin.", None),
         ("Add half the butter, 1 tablespoon at a time.", None),
+        ("Fry 1 banana for 2 minutes on each side.", "Fry 2 bananas for 2 minutes on each side."),
         ("Quarter eggs, and add the third egg.", None),
         ("Top each bun with 1 tsp butter.", None),
         ("Shape into 12 balls, and divide among 4 plates.", None),

@@ -15,6 +15,8 @@ from forestep.vision.trellis import LONGEST_SCENE, Costs, Floats, Trellis
 
 # The best path may change its mind, so a step is called skipped only once it has looked so for this many seconds.
 _SURE_AFTER = 4.0
+# And only if a second search, which is slower to pass over a step, passes over it too.
+_DOUBTING = Costs(skip=1.6)
 _REMEMBERED_STEPS = 12
 
 
@@ -25,6 +27,7 @@ class RecipeTracker:
         self.document, self.image_text = recipe, models.image_text
         self._fit = Fit([step.text or "a step" for step in recipe.steps], self.image_text, models.usual_picture)
         self._trellis = Trellis(len(recipe.steps), Costs(), remembers=False)
+        self._doubter = Trellis(len(recipe.steps), _DOUBTING, remembers=False)
         self._total, self._weight = np.zeros_like(self._fit.usual), 0.0
         self._previous: Floats | None = None
         self._state = 0
@@ -42,7 +45,9 @@ class RecipeTracker:
         return self.number and self.number - 1
 
     def see(self, picture: Floats) -> None:
-        self._trellis.add(self._fit.evidence(picture, self._total, self._weight), picture)
+        evidence = self._fit.evidence(picture, self._total, self._weight)
+        self._trellis.add(evidence, picture)
+        self._doubter.add(evidence, picture)
         self._state = int(self._trellis.scores.argmax())
         self._never_current -= {self.place}
         # A new scene counts once in the mean so far, and more of the same one for little.
@@ -51,9 +56,8 @@ class RecipeTracker:
 
     def skipped(self, time: float, patience: float = _SURE_AFTER) -> list[int]:
         """The indices of the steps that have just come to seem so."""
-        # In hindsight the best path may lend a missing step the first moments of the next one.
         unnoticed = {step for step in self._never_current if step < self._state // 2}
-        missing = (self._trellis.passed_over(self._state) | unnoticed) - self._called
+        missing = (unnoticed & self._doubter.passed_over(int(self._doubter.scores.argmax()))) - self._called
         self._missing_since = {step: self._missing_since.get(step, time) for step in missing}
         sure = sorted(step for step, since in self._missing_since.items() if time - since >= patience)
         self._called.update(sure)

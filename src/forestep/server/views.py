@@ -15,7 +15,7 @@ from forestep.outputs.report.steps import step_views
 from forestep.readers.pictures import Pictures
 from forestep.server.examples import Examples
 from forestep.server.services import Question, Shared
-from forestep.text.card import Card, ingredient_lines, time_in_words
+from forestep.text.card import Card, has_amount, ingredient_lines, time_in_words
 
 router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
 
@@ -69,7 +69,8 @@ def result(services: Shared, job: str) -> str:
     known["content"] = json.loads(with_paths(document, lambda path: Path(path).name).to_json())
     card = Card.of(document)
     facts = [fact for fact in (card.servings, card.total_time and time_in_words(card.total_time)) if fact]
-    return render("result.html", document=document, steps=steps, graph=lay_out(document), known=known, facts=facts)
+    shown = {"known": known, "facts": facts, "has_amount": has_amount}
+    return render("result.html", document=document, steps=steps, graph=lay_out(document), **shown)
 
 
 @router.post("/pieces/forecast")

@@ -40,7 +40,9 @@ _BEFORE_A_SIZE = re.compile(
 )
 _BEFORE_A_COUNT = re.compile(r"(?:^\W*|[(:,+–-] ?|\b(?:of|or|plus|from|about|and|around|approx\.?) |\bx ?)$", re.I)
 _EACH_AFTER = re.compile(
-    r"\)? (?:each|apiece)(?! \w)|[^.;,]*?\b(?:at a time|per|(?:into|onto|on|in|to|over|of|for) each)\b", re.IGNORECASE
+    r"\)? (?:each|apiece)(?! \w)|(?:(?!\b(?:min(?:ute)?|sec(?:ond)?|hour)s?\b)[^.;,])*?"  # not "2 minutes on each side"
+    r"\b(?:at a time|per|(?:into|onto|on|in|to|over|of|for) each)\b",
+    re.IGNORECASE,
 )
 _EACH_BEFORE = re.compile(r"\beach\b[^.;,]*\bwith (?:about )?$", re.IGNORECASE)
 _PHRASE = re.compile(r"(?: ?\([^)]*\)|(?: ?x)? [\d½¼¾][^ ]*)?(?: of(?: the)?)?((?: [^\W\d_][\w'’-]*){1,6})")
