@@ -16,6 +16,8 @@ FAST_SPEECH = "openai/whisper-base"
 DETECTOR = "google/owlvit-base-patch32"
 IMAGE_TEXT_ENCODER = "google/siglip-base-patch16-224"
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+WRITER_BACKBONE = "google/flan-t5-base"
+LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 FRAME_ENCODER = "microsoft/resnet-50"  # only the model of Sener & Yao uses it
 
 # A TOML file, or its keys and values.
@@ -31,6 +33,8 @@ class Config(BaseModel):
     detector: str = DETECTOR
     image_text: str = IMAGE_TEXT_ENCODER
     text: str = TEXT_ENCODER
+    language_model: str | None = None  # with a server, the name that it has there
+    server: str | None = None  # the address of an OpenAI-compatible one
 
 
 def read_config(*sources: ConfigSource | Config) -> Config:

@@ -9,12 +9,13 @@ from forestep import plugins
 from forestep.backbones import hub
 from forestep.backbones.detector import Detector
 from forestep.backbones.image_text import ImageTextEncoder
+from forestep.backbones.language_model import Chat, LocalChat, ServerChat
 from forestep.backbones.screen_text import TextReader
 from forestep.backbones.speech import Transcriber
 from forestep.backbones.text import TextEncoder
 from forestep.cache import FeatureCache
 from forestep.checkpoints import SHIPPED, Checkpoint, read_checkpoint
-from forestep.config import FAST_SPEECH, IMAGE_TEXT_ENCODER, SPEECH, TEXT_ENCODER, Config
+from forestep.config import FAST_SPEECH, IMAGE_TEXT_ENCODER, LANGUAGE_MODEL, SPEECH, TEXT_ENCODER, Config
 from forestep.errors import ModelError, warn
 from forestep.papers.finding_it.model import FindingItGrounder, FindingItResolver, Settings
 from forestep.papers.zero_shot.forecaster import ZeroShotForecaster
@@ -27,8 +28,11 @@ from forestep.stages.ground.stage import Grounder
 from forestep.stages.parse.parser import Parser
 from forestep.stages.resolve.resolver import DefaultResolver
 from forestep.stages.resolve.stage import Resolver
+from forestep.stages.steps.chat_writer import ChatWriter
+from forestep.stages.steps.draft import Writer
 from forestep.stages.steps.guesser import Guesser
-from forestep.stages.steps.instructions import NarrationFilter
+from forestep.stages.steps.segmenter import Segmenter
+from forestep.stages.steps.small_writer import SmallWriter
 from forestep.vision.encoded import Vision
 from forestep.vision.trellis import Floats
 
@@ -42,6 +46,8 @@ _JOBS = {
     "forecaster": "forecaster",
     "zero-shot": "forecaster",
     "narration": "narration",
+    "segmenter": "segmenter",
+    "writer": "writer",
     "guesser": "guesser",
     "cooking": "cooking",
 }
@@ -92,7 +98,7 @@ class Models:
                 hub.settings_of(name)
 
     def checkpoint(self, job: str) -> Checkpoint:
-        """Each job but the grounder's has a shipped one to fall back on."""
+        """Each job but the grounder's and the narration's has a shipped one to fall back on."""
         return self.checkpoints.get(job) or read_checkpoint(SHIPPED / job)
 
     def _backbone_under(self, checkpoint: Checkpoint, setting: str, trained_over: str) -> str:
@@ -146,9 +152,23 @@ class Models:
         return Vision(self._detector_of(settings.detector), self.image_text, settings.patches, settings.frames)
 
     @cached_property
-    def narration(self) -> NarrationFilter:
-        checkpoint = self.checkpoint("narration")
-        return NarrationFilter(checkpoint, self._text_encoder_under(checkpoint))
+    def segmenter(self) -> Segmenter:
+        checkpoint, own = self.checkpoint("segmenter"), self.checkpoints.get("narration")
+        encoder = self._text_encoder_under(checkpoint)
+        return Segmenter(checkpoint, encoder, (own, self._text_encoder_under(own)) if own else None)
+
+    @cached_property
+    def chat(self) -> Chat | None:
+        """Only where the user asked for one."""
+        if self.config.server:
+            return ServerChat(self.config.server, self.config.language_model)
+        name = self.config.language_model or (LANGUAGE_MODEL if self.quality.level == "best" else None)
+        return LocalChat(name) if name else None
+
+    @cached_property
+    def writer(self) -> Writer:
+        small = SmallWriter(self.checkpoint("writer"), self.device)
+        return ChatWriter(self.chat, small) if self.chat else small
 
     @cached_property
     def guesser(self) -> Guesser:

@@ -42,6 +42,8 @@ def action_notes(action: Action) -> list[str]:
 
 
 def step_note(step: Step) -> str | None:
+    if step.guessed and step.evidence:
+        return "the verb is a guess: the screen only names the things"
     return "guessed from the pictures" if step.guessed else "not shown in the video" if step.shown is False else None
 
 

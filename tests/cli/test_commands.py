@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 
+import forestep
 from forestep.cli.commands import DEMO
 
 VIDEO = DEMO.with_suffix(".mp4").read_bytes()
@@ -35,10 +36,12 @@ def test_a_video_with_subtitles_gives_a_document_and_a_report(command):
     assert "data:image/jpeg" in Path("out/lunch.html").read_text()
 
 
-def test_the_demo_writes_its_report_with_the_footages_credit(command):
+def test_the_demo_finds_its_steps_and_writes_its_report_with_the_footages_credit(command):
     assert command("demo").code == 0
     assert "CaptainCook4D" in Path("forestep-out/kitchen.html").read_text()
-    assert json.loads(Path("forestep-out/kitchen.json").read_text())["forecast"]["steps"]
+    document = forestep.load("forestep-out/kitchen.json")
+    assert ("cucumber" in document.steps[0].evidence[0].text, "2 cups corn" in document.ingredients) == (True, True)
+    assert document.forecast.steps
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +12,6 @@ from videos import footage, speech, write_scenes
 import forestep
 from forestep.readers.video import VideoReader
 from forestep.request import Request
-from forestep.stages.steps.phrasing import command
 
 PLACING = ("parse", "resolve", "ground", "forecast")
 TALK = [
@@ -110,16 +110,12 @@ def test_automatic_captions_are_treated_as_narration(tmp_path):
     assert [step.text for step in forestep.analyze(tmp_path / "a.vtt", skip=("transcribe", *PLACING)).steps] == lines
 
 
-@pytest.mark.parametrize(
-    ("said", "order"),
-    [
-        ("adding my garlic, and", "Add the garlic."),
-        ("in goes the um butter", "Add the butter."),
-        ("slicing it it thin", "Slice it thin."),
-    ],
-)
-def test_speech_becomes_a_command(said, order):
-    assert command([said.split()], {"add", "slice"}) == order
+def test_a_narration_filter_of_the_first_release_still_says_what_is_chatter(tmp_path):
+    cues = "".join(f"\n00:{3 * k:02}.000 --> 00:{3 * k + 3:02}.000\n{line}\n" for k, line in enumerate(TALK))
+    (tmp_path / "a.vtt").write_text("WEBVTT\n" + cues)
+    document = forestep.graph(tmp_path / "a.vtt", model=Path(__file__).parents[1] / "stored/narration-1.safetensors")
+    assert " ".join(step.text for step in document.steps) == "Chop the onions. Stir the corn in a bowl."
+    assert "+narration-" in document.inferred["steps"].by
 
 
 def test_pictures_time_a_recipe_with_an_introduction_a_missing_step_and_uneven_lengths(tmp_path):

@@ -8,8 +8,18 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from forestep.config import DETECTOR, FAST_SPEECH, FRAME_ENCODER, IMAGE_TEXT_ENCODER, SPEECH, TEXT_ENCODER, Config
-from forestep.errors import ModelError, one_line
+from forestep.config import (
+    DETECTOR,
+    FAST_SPEECH,
+    FRAME_ENCODER,
+    IMAGE_TEXT_ENCODER,
+    LANGUAGE_MODEL,
+    SPEECH,
+    TEXT_ENCODER,
+    WRITER_BACKBONE,
+    Config,
+)
+from forestep.errors import ModelError, one_line, warn
 from forestep.provenance import fingerprint
 
 if TYPE_CHECKING:
@@ -17,6 +27,7 @@ if TYPE_CHECKING:
 
 # The shipped heads were trained over exactly these revisions.
 PINNED = {
+    WRITER_BACKBONE: "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
     TEXT_ENCODER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     DETECTOR: "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
     IMAGE_TEXT_ENCODER: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
@@ -28,13 +39,20 @@ _DIGESTS = {
     TEXT_ENCODER: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
     IMAGE_TEXT_ENCODER: "2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
 }
-_ON_DEMAND = {FRAME_ENCODER: "34c2154c194f829b11125337b98c8f5f9965ff19"}
+_ON_DEMAND = {
+    FRAME_ENCODER: "34c2154c194f829b11125337b98c8f5f9965ff19",
+    LANGUAGE_MODEL: "31b70e2e869a7173562077fd711b654946d38674",
+}
+# Gigabytes, told to the user before a download that they may not expect.
+_SIZES = {LANGUAGE_MODEL: 3.4}
 _WHISPER_FILES = ["config.json", "generation_config.json", "model.safetensors", "tokenizer.json"]
 _FILES = {
     SPEECH: _WHISPER_FILES,
     FAST_SPEECH: _WHISPER_FILES,
     FRAME_ENCODER: ["config.json", "model.safetensors", "preprocessor_config.json"],
     TEXT_ENCODER: ["config.json", "model.safetensors", "tokenizer.json"],
+    LANGUAGE_MODEL: ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"],
+    WRITER_BACKBONE: ["config.json", "model.safetensors", "tokenizer.json"],
     DETECTOR: ["config.json", "model.safetensors", "tokenizer_config.json", "vocab.json", "merges.txt"],
     IMAGE_TEXT_ENCODER: ["config.json", "model.safetensors", "tokenizer.json"],
 }
@@ -44,7 +62,8 @@ _ANY_MODEL_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
 def needed(config: Config) -> list[str]:
     """The chosen backbones, and those that the shipped heads were trained over."""
     speech = [config.speech] if config.speech else [SPEECH, FAST_SPEECH]
-    chosen = [config.text, config.detector, config.image_text, *speech]
+    chosen = [config.text, config.detector, config.image_text, *speech, WRITER_BACKBONE]
+    chosen += [config.language_model] if config.language_model and not config.server else []
     return chosen + [own for own in _DIGESTS if not any(have_same_weights(name, own) for name in chosen)]
 
 
@@ -92,6 +111,8 @@ def _download(name: str) -> Path:
     cached = [try_to_load_from_cache(name, file, revision=pinned) for file in _FILES.get(name, [])]
     if cached and all(isinstance(path, str) for path in cached):
         return Path(str(cached[0])).parent
+    if name in _SIZES:
+        warn(f"{name} is being downloaded, once: {_SIZES[name]} GB, and half as much again for its copy in 8 bits")
     return Path(snapshot_download(name, revision=pinned, allow_patterns=_FILES.get(name, _ANY_MODEL_FILES)))
 
 

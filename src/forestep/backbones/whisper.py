@@ -1,22 +1,18 @@
 """Whisper, in 8 bits on CTranslate2. What it is unsure of is taken for music or noise, and left out."""
 
 import re
-import tempfile
 import zlib
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from forestep.backbones import hub
+from forestep.backbones import converted, hub
 from forestep.errors import ModelError, one_line, warn
 from forestep.progress import aside
-from forestep.provenance import fingerprint
 from forestep.readers.audio import RATE
 
 # A passage is not speech where Whisper gives this much to its "no speech" mark,
@@ -43,14 +39,18 @@ class Whisper:
 
         self._tokenizer = hub.load_tokenizer(name)
         self._spectrogram = FeatureExtractor(feature_size=hub.settings_of(name)["num_mel_bins"])
-        self._model = _load(name, torch.device("cpu")) if device.type != "cuda" else self._on_gpu(name, device)
+        self._model = (
+            converted.load("Whisper", name, torch.device("cpu"))
+            if device.type != "cuda"
+            else self._on_gpu(name, device)
+        )
 
     def _on_gpu(self, name: str, device: torch.device) -> Any:
         try:
-            self._encode(model := _load(name, device), np.zeros(RATE, np.float32))
+            self._encode(model := converted.load("Whisper", name, device), np.zeros(RATE, np.float32))
         except (ModelError, RuntimeError) as error:  # it may want another CUDA than PyTorch's
             warn(f"speech is heard on the CPU: {one_line(error)}")
-            return _load(name, torch.device("cpu"))
+            return converted.load("Whisper", name, torch.device("cpu"))
         return model
 
     def _encode(self, model: Any, samples: NDArray[np.float32]) -> Any:
@@ -127,43 +127,3 @@ def is_copied(text: str, listed: Sequence[str], before: str) -> bool:
     runs = [" ".join(listed[at : at + _COPIED]) for at in range(len(listed) - _COPIED + 1)]
     is_only_hints = bool(said) and set(said.split()) <= set(listed)
     return is_only_hints or any(run in said for run in runs) or (earlier.count(" ") > 4 and earlier in said)
-
-
-def _load(name: str, device: torch.device) -> Any:
-    """It is converted on first use, and kept beside the download if that place can be written."""
-    import ctranslate2
-    from huggingface_hub import constants
-
-    kept = Path(constants.HF_ASSETS_CACHE, "forestep", f"whisper-int8-{fingerprint(hub.identity(name))}")
-    options = {"device": device.type, "device_index": device.index or 0, "intra_threads": torch.get_num_threads()}
-    if kept.is_dir():
-        with suppress(RuntimeError, ValueError, MemoryError):  # a damaged copy is made again
-            return ctranslate2.models.Whisper(str(kept), compute_type="int8", **options)
-    try:
-        with _scratch(kept.parent) as scratch:
-            _convert(name, made := Path(scratch, "model"))
-            with suppress(OSError):
-                if kept.is_dir():
-                    kept.rename(Path(scratch, "old"))
-                made = made.rename(kept)
-            return ctranslate2.models.Whisper(str(made), compute_type="int8", **options)
-    except (OSError, RuntimeError, ValueError) as error:
-        raise ModelError(f"{name}: cannot be converted for CTranslate2: {one_line(error)}") from error
-
-
-def _scratch(folder: Path) -> tempfile.TemporaryDirectory[str]:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        return tempfile.TemporaryDirectory(dir=folder)
-    except OSError:
-        return tempfile.TemporaryDirectory()
-
-
-def _convert(name: str, folder: Path) -> None:
-    from ctranslate2.converters import TransformersConverter
-
-    class Converter(TransformersConverter):  # type: ignore[misc]
-        def load_model(self, model_class: Any, *_: Any, **__: Any) -> Any:
-            return hub.load(model_class, name)
-
-    Converter(str(hub.fetch(name))).convert(str(folder), quantization="int8")

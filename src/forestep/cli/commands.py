@@ -187,13 +187,15 @@ def demo(
     config: ConfigFile = None,
     settings: Set = None,
 ) -> None:
-    """Run the whole job on a short kitchen video."""
+    """Run the whole job on a short kitchen video, with a synthetic voice."""
+    from forestep.cli.demo import demo_input
+
     output = output or (None if as_json else Path("forestep-out"))
-    analyze([str(DEMO)], output=output, as_json=as_json, device=device, config=config, settings=settings)
+    analyze([str(demo_input())], output=output, as_json=as_json, device=device, config=config, settings=settings)
 
 
 def download(config: ConfigFile = None, settings: Set = None) -> None:
-    """Fetch the pretrained backbones for offline use (2.8 GB)."""
+    """Fetch the pretrained backbones for offline use (3.8 GB)."""
     from forestep.backbones import hub
 
     for name in hub.needed(config_of(config, settings)):

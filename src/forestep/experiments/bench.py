@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from forestep.cache import FeatureCache
-from forestep.checkpoints import SHIPPED, read_checkpoint
 from forestep.config import FRAME_ENCODER, Config
 from forestep.document import Document
 from forestep.errors import ForestepWarning, InputError
@@ -22,6 +21,7 @@ from forestep.progress import Progress, silent
 from forestep.provenance import fingerprint
 from forestep.readers.datasets import read_dataset, stream_dataset
 from forestep.readers.releases import read_release
+from forestep.text.vocabulary import vocabulary
 from forestep.training.loop import Run
 
 
@@ -108,7 +108,7 @@ class Bench:
         if self.verb_list:
             return set(read_text(self.verb_list).lower().split())
         self.scores.note("Verb recall counts Forestep's own list of verbs; --verbs gives another.")
-        return set(read_checkpoint(SHIPPED / "narration").description.settings["verbs"])
+        return set(vocabulary("verbs"))
 
     @cached_property
     def features(self) -> FeatureCache:

@@ -7,6 +7,7 @@ from pathlib import Path
 from forestep.document import Document
 from forestep.errors import InputError
 from forestep.files import write_atomically
+from forestep.text.card import guess_mark
 
 
 def write_chapters(document: Document, path: str | os.PathLike[str]) -> None:
@@ -23,7 +24,7 @@ def render_chapters(document: Document) -> str:
     cues, titles = [], []
     for (start, number, step), end in zip(timed, ends, strict=True):
         titles.append(" ".join((step.text or "").split()) or f"Step {number}")
-        titles[-1] += " (guessed)" if step.guessed else ""
+        titles[-1] += guess_mark(step)
         if end - start >= 0.001:  # steps that start together share a chapter
             cues.append(f"step-{number}\n{_stamp(start)} --> {_stamp(end)}\n{html.escape(' '.join(titles), False)}\n")
             titles = []

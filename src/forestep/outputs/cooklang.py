@@ -7,7 +7,7 @@ from pathlib import Path
 
 from forestep.document import Document, Step
 from forestep.files import write_atomically
-from forestep.text.card import NO_AMOUNT, Card, has_amount, whole_minutes
+from forestep.text.card import NO_AMOUNT, Card, guess_mark, has_amount, whole_minutes
 from forestep.text.measures import find_amounts
 from forestep.text.rewriting import Edit
 from forestep.text.uses import Use, find_uses
@@ -59,7 +59,7 @@ def _step(step: Step, uses: list[Use], lines: list[str], marked: set[int]) -> st
             pieces += [_plain(text[at : mark.start]), mark.text]
             marked.add(line)
             at = mark.end
-    return " ".join(("".join(pieces) + _plain(text[at:]) + " (guessed)" * bool(step.guessed)).split())
+    return " ".join(("".join(pieces) + _plain(text[at:]) + guess_mark(step)).split())
 
 
 def _ingredient(line: str) -> str:

@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from forestep.document import Box, Forecast
 from forestep.outputs.report.steps import StepView, Thing
+from forestep.text.card import guess_mark
 
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 # The report's colours, in its order.
@@ -22,7 +23,7 @@ def overlay(
     draw, unit = ImageDraw.Draw(layer), max(10, min(size) // 28)
     rows: list[tuple[str, str, int]] = []
     if view:
-        sentence = f"{view.number}. {view.step.text or ''}" + (" (guessed)" if view.step.guessed else "")
+        sentence = f"{view.number}. {view.step.text or ''}" + guess_mark(view.step)
         links = [f"{thing.name}: from {thing.origins}" for thing in view.things if thing.origins]
         rows += [(sentence, "white", unit * 6 // 5), ("   |   ".join(links), "#c9d1d9", unit * 4 // 5)]
     if forecast and forecast.steps:

@@ -43,7 +43,7 @@ class Card:
         card = cls.of(document)
         if document.shows_cooking is False:
             raise InputError("there is no recipe, because the video does not look like cooking")
-        if all(step.guessed for _, step in card.steps):
+        if all(step.guessed and not step.evidence for _, step in card.steps):
             cause = "its steps are only guesses" if card.steps else "it has no steps"
             raise InputError(f"there is no recipe, because {cause}")
         return card
@@ -57,7 +57,11 @@ def has_amount(line: str) -> bool:
 
 
 def marked_text(step: Step) -> str:
-    return _one_line(step.text or "") + " (guessed)" * bool(step.guessed)
+    return _one_line(step.text or "") + guess_mark(step)
+
+
+def guess_mark(step: Step) -> str:
+    return (" (verb guessed)" if step.evidence else " (guessed)") * bool(step.guessed)
 
 
 def whole_minutes(seconds: float) -> int:

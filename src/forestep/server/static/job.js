@@ -31,7 +31,7 @@ function showStatus(job) {
 function showAroundResult() {
   const { content, undo, redo } = shown;
   $("#downloads").hidden = false;
-  const isRecipe = content.shows_cooking !== false && !content.steps.every((step) => step.guessed);
+  const isRecipe = content.shows_cooking !== false && !content.steps.every((step) => step.guessed && !step.evidence);
   for (const link of document.querySelectorAll(".recipe-link")) link.hidden = !isRecipe;
   $("#chapters-link").hidden = !content.steps.some((step) => step.start != null);
   [$("#history").hidden, $("#undo").hidden, $("#redo").hidden] = [!undo && !redo, !undo, !redo];

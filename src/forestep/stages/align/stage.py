@@ -6,7 +6,6 @@ from itertools import pairwise
 
 from forestep.backbones import hub
 from forestep.backbones.image_text import ImageTextEncoder
-from forestep.backbones.text import TextEncoder
 from forestep.document import Document, Step
 from forestep.errors import warn
 from forestep.progress import Progress
@@ -16,21 +15,21 @@ from forestep.readers.pictures import file_signature
 from forestep.readers.video import VideoReader
 from forestep.stages.align import by_pictures, by_speech
 from forestep.stages.base import Context
-from forestep.stages.steps.instructions import Instruction, NarrationFilter
-from forestep.stages.timing import ALIGNER, Stretch, is_to_be_timed, until_the_next
+from forestep.stages.steps.clauses import Clause
+from forestep.stages.steps.evidence import as_evidence, stream
+from forestep.stages.steps.segmenter import Segmenter
+from forestep.stages.timing import ALIGNER, Stretch, is_to_be_timed
 from forestep.vision.keyframes import keyframes_of
 from forestep.vision.trellis import Floats
 from forestep.wording import plural
 
-_NAME = f"{ALIGNER}-1"
 # Speech that tells fewer of the steps than this is an introduction or a song, and would only mislead.
 _ENOUGH_TOLD = 1 / 3
 
 
 @dataclass
 class Align:
-    narration: NarrationFilter
-    text_encoder: TextEncoder
+    segmenter: Segmenter
     image_text: ImageTextEncoder
     usual_picture: Floats | None
     quality: Quality
@@ -42,36 +41,47 @@ class Align:
         if not (wanted and context.has_video and (video := context.video())):
             return
         fixed = {at: _stretch(s) for at, s in enumerate(steps) if at not in wanted and (s.start, s.end) != (None, None)}
-        texts, name = [step.text for step in steps], hub.stamped(_NAME, self.text_encoder.name, self.image_text.name)
+        texts, name = (
+            [step.text for step in steps],
+            hub.stamped(f"{ALIGNER}+{self.segmenter.name}", self.image_text.name),
+        )
         basis = fingerprint(
-            texts, wanted, fixed, file_signature(video.path), document.narration, self.quality.frame_gap
+            texts,
+            wanted,
+            fixed,
+            file_signature(video.path),
+            document.narration,
+            document.screen_text,
+            self.quality.frame_gap,
         )
         if not any(needs_work(steps[at], "shown", name, basis) for at in wanted):
             return
-        told = self._told(document, wanted, fixed, video.duration)
+        told = self._told(document, wanted, fixed, video.duration, context.progress)
         found = self._fill_gaps(document, wanted, fixed, told, video, context.progress)
         for at in wanted:
             for field, value in zip(("start", "end"), found.get(at, (None, None)), strict=True):
                 fill(steps[at], field, value, name, basis)
             refill(steps[at], "shown", at in found, name, basis)
-            refill(steps[at], "said", " ".join(heard.said for heard in told.get(at, [])) or None, name, basis)
+            evidence = as_evidence([piece for clause in told.get(at, []) for piece in clause.pieces])
+            refill(
+                steps[at], "said", next((item.text for item in evidence if item.source == "speech"), None), name, basis
+            )
+            refill(steps[at], "evidence", evidence or None, name, basis)
         if len(wanted) > 2 * len(found):
             count = f"{len(wanted) - len(found)} of {plural(len(wanted), 'step')}"
             warn(f"{video.path}: {count} could not be found in it; are these the steps of this video?")
 
     def _told(
-        self, document: Document, wanted: Sequence[int], fixed: dict[int, Stretch], duration: float
-    ) -> dict[int, list[Instruction]]:
-        heard = [
-            instruction
-            for instruction in self.narration.instructions(document.narration)
-            if instruction.start < duration
-        ]
-        told: dict[int, list[Instruction]] = {}
+        self, document: Document, wanted: Sequence[int], fixed: dict[int, Stretch], duration: float, progress: Progress
+    ) -> dict[int, Sequence[Clause]]:
+        heard = self.segmenter.clauses(
+            [piece for piece in stream(document) if piece.start < duration], duration, progress
+        )
+        told: dict[int, Sequence[Clause]] = {}
         for run, (start, end), _ in _gaps(wanted, fixed, duration):
-            if near := [instruction for instruction in heard if start <= instruction.start < end]:
+            if near := [clause for clause in heard if start <= clause.start < end]:
                 texts = [document.steps[at].text or "" for at in run]
-                told |= {run[k]: own for k, own in by_speech.told_when(texts, near, self.text_encoder).items()}
+                told |= {run[k]: own for k, own in by_speech.told_when(texts, near, self.segmenter).items()}
         return told if len(told) >= _ENOUGH_TOLD * len(wanted) else {}
 
     def _fill_gaps(
@@ -79,11 +89,11 @@ class Align:
         document: Document,
         wanted: Sequence[int],
         fixed: dict[int, Stretch],
-        told: dict[int, list[Instruction]],
+        told: dict[int, Sequence[Clause]],
         video: VideoReader,
         progress: Progress,
     ) -> dict[int, Stretch]:
-        spoken = {at: (own[0].start, own[-1].end) for at, own in told.items()}
+        spoken = {at: (own[0].start, own[-1].said_until) for at, own in told.items()}
         seen: dict[int, Stretch] = {}
         for run, (start, end), before in _gaps(wanted, fixed | spoken, video.duration):
             # The step that was just announced is still going on, and so competes for the first of the pictures.
@@ -93,8 +103,9 @@ class Align:
                 fit = by_pictures.Fit(texts, self.image_text, self.usual_picture)
                 seen |= {run[k]: stretch for k, stretch in by_pictures.align(fit, len(run), keyframes).items()}
         placed = dict(sorted((seen | fixed | spoken).items()))
-        lasting = dict(zip(placed, until_the_next(list(placed.values()), video.duration), strict=True))
-        return seen | {at: lasting[at] for at in spoken}
+        limits = dict(zip(placed, [*(start for start, _ in list(placed.values())[1:]), video.duration], strict=False))
+        lasting = {at: (own[0].start, max(own[0].start, min(own[-1].end, limits[at]))) for at, own in told.items()}
+        return seen | {at: (round(start, 2), round(end, 2)) for at, (start, end) in lasting.items()}
 
 
 def _stretch(step: Step) -> Stretch:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from PIL.Image import Image
 from pydantic import BaseModel
 from torch import nn
 
@@ -22,6 +23,7 @@ SCENE_COSTS = Costs(scene=0.7)
 _ENOUGH_COOKING = 0.3
 # How much it counts that a word is common. In full, every guess would be to add salt.
 _HABIT = 0.5
+_CLEARLY = 0.7
 _FLAT = {"cutting board", "plate", "baking sheet", "grill"}
 _TOWARD = {"add": "to", "pour": "into", "crack": "into"}
 
@@ -87,6 +89,13 @@ class Guesser:
                 found.append(Scene(text, keyframes[first].start, keyframes[after - 1].end))
         return found
 
+    def vessel(self, frame: Image) -> str | None:
+        """Where one clearly shows."""
+        names = self._settings.vessels
+        evidence = self._head.adapter.cue_evidence(self.image_text.pictures([frame])[0].float())[-len(names) :]
+        best = int((evidence + _HABIT * self._head.log_priors[-len(names) :]).argmax())
+        return names[best] if evidence[best] > _CLEARLY else None
+
     def describe(self, pictures: Sequence[Floats]) -> str | None:
         """None where they do not show cooking."""
         mean = np.sum(pictures, 0) / np.linalg.norm(np.sum(pictures, 0))
@@ -98,7 +107,7 @@ class Guesser:
         foods, verbs, vessels = (evidence + _HABIT * self._head.log_priors).split(sizes)
         with_foods, with_vessels = self._head.pairs.split(sizes[::2], 1)
         food, vessel = int(foods.argmax()), int(vessels.argmax())
-        is_held = bool(evidence[-sizes[2] :][vessel] > 0.7)
+        is_held = bool(evidence[-sizes[2] :][vessel] > _CLEARLY)
         verb = words.verbs[int((verbs + with_foods[:, food] + is_held * with_vessels[:, vessel]).argmax())]
         text, holder = f"{verb.capitalize()} the {words.foods[food]}", words.vessels[vessel]
         if not is_held:

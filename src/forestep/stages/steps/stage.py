@@ -1,10 +1,10 @@
-"""Finds a video's steps where none are given."""
+"""Finds a video's steps where none are given: gathers the evidence, cuts it up, writes each part and checks it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from forestep.document import Document, Step
+from forestep.document import MAX_STEPS, Document, Step
 from forestep.errors import warn
 from forestep.progress import Progress
 from forestep.provenance import fill, fingerprint, is_given, is_inferred, needs_work, refill
@@ -13,55 +13,74 @@ from forestep.readers.downloads import makers_steps
 from forestep.readers.pictures import file_signature
 from forestep.readers.video import VideoReader
 from forestep.stages.base import Context
+from forestep.stages.steps import recipe
+from forestep.stages.steps.draft import Writer
+from forestep.stages.steps.evidence import stream
 from forestep.stages.steps.guesser import Guesser
-from forestep.stages.steps.instructions import NarrationFilter
-from forestep.stages.timing import until_the_next
+from forestep.stages.steps.passages import excerpts, thresholds_for
+from forestep.stages.steps.segmenter import Segmenter, segments
+from forestep.stages.steps.writing import Written, write
 from forestep.vision.keyframes import Keyframe, keyframes_of
 
 _SAMPLED_FRAMES = 8
+Row = dict[str, object]
 
 
 @dataclass
 class FindSteps:
-    narration: NarrationFilter
+    segmenter: Segmenter
+    writer: Writer
     guesser: Guesser
     quality: Quality
 
     def run(self, document: Document, context: Context) -> None:
-        """From what is said, or else written by its maker, or else seen. Steps that a person has edited are theirs."""
-        if not is_inferred(document, "steps"):
+        """Steps that a person has edited are theirs, and so is the recipe round them."""
+        if not is_inferred(document, "steps") or any(step._holds_corrections for step in document.steps):
             return
-        if not (context.has_video and (video := context.video())):
-            if document.narration and not document.video:
-                self._find_spoken(document, None)
-        elif self._find_spoken(document, video):
-            self._judge_cooking(document, video, context.progress)
-        elif written := makers_steps(document):
-            rows = [step.model_dump(exclude_unset=True) for step in written]
-            if needs_work(document, "steps", "chapters", fingerprint(rows)):
-                _replace_steps(document, rows, "chapters", fingerprint(rows))
-            self._judge_cooking(document, video, context.progress)
-        else:
-            self._guess(document, video, context.progress)
-
-    def _find_spoken(self, document: Document, video: VideoReader | None) -> bool:
-        """Whether the steps are now the narrator's."""
-        name, basis = self.narration.name, fingerprint(document.narration)
+        video = context.video() if context.has_video else None
+        if not video and (document.video or not document.narration):
+            return
+        name = f"{self.segmenter.name}+{self.writer.name}"
+        basis = fingerprint(
+            [
+                document.narration,
+                document.screen_text,
+                document.chapters,
+                document.description,
+                _makers_words(document),
+            ],
+            video and [file_signature(video.path), self.quality.frame_gap],
+            is_given(document, "shows_cooking") and document.shows_cooking,
+        )
         if not needs_work(document, "steps", name, basis):
-            return True
-        heard = self.narration.instructions(document.narration)
-        if video:
-            heard = [instruction for instruction in heard if instruction.start < video.duration]
-        elif not heard:
+            return
+        rows, written = self._write(document, video, context.progress)
+        if video and not rows and not makers_steps(document):
+            rows = self._guess(document, video, context.progress)
+        elif video:
+            rows = rows or [step.model_dump(exclude_unset=True) for step in makers_steps(document)]
+            self._judge_cooking(document, video, context.progress)
+        elif not rows:
             warn("the captions hold no instructions")
-        if heard or not video:
-            stretches = until_the_next([(told.start, told.end) for told in heard], video.duration if video else None)
-            rows = [
-                {"text": told.text, "start": start, "end": end, "said": told.said}
-                for told, (start, end) in zip(heard, stretches, strict=True)
-            ]
-            _replace_steps(document, rows, name, basis)
-        return bool(heard)
+        if any(part.draft.is_stand_in for part in written):
+            name += "-failed"  # so that the next run asks the chosen writer again
+        _fill_recipe(document, rows[:MAX_STEPS], written, name, basis)
+
+    def _write(
+        self, document: Document, video: VideoReader | None, progress: Progress
+    ) -> tuple[list[Row], list[Written]]:
+        def vessel_at(time: float) -> str | None:
+            return self.guesser.vessel(video.frame_at(time)) if video and video.has_picture else None
+
+        pieces = [piece for piece in stream(document) if not video or piece.start < video.duration]
+        if all(piece.source == "chapter" for piece in pieces):
+            return [], []
+        clauses = self.segmenter.clauses(pieces, video.duration if video else None, progress)
+        spans = segments(clauses, self.segmenter.network.spans(clauses))
+        written = write(
+            excerpts(clauses, spans, vessel_at), thresholds_for(clauses), self.writer, _makers_words(document), progress
+        )
+        return recipe.steps_of(written, clauses, spans), written
 
     def _judge_cooking(self, document: Document, video: VideoReader, progress: Progress) -> None:
         guesser, basis = self.guesser, fingerprint(file_signature(video.path))
@@ -74,30 +93,36 @@ class FindSteps:
             keyframes = [Keyframe(0, 1, picture) for picture in pictures.double().numpy()]
             fill(document, "shows_cooking", guesser.shows_cooking(keyframes), guesser.name, basis)
 
-    def _guess(self, document: Document, video: VideoReader, progress: Progress) -> None:
-        guesser, signature = self.guesser, file_signature(video.path)
-        insisted = is_given(document, "shows_cooking") and document.shows_cooking
-        basis = fingerprint(signature, document.narration, self.quality.frame_gap, insisted)
-        if not needs_work(document, "steps", guesser.name, basis):
-            return
+    def _guess(self, document: Document, video: VideoReader, progress: Progress) -> list[Row]:
+        guesser, basis = self.guesser, fingerprint(file_signature(video.path))
         keyframes = keyframes_of(video, 0, video.duration, self.quality.frame_gap, guesser.image_text, progress)
         if keyframes:
-            refill(document, "shows_cooking", guesser.shows_cooking(keyframes), guesser.name, fingerprint(signature))
+            refill(document, "shows_cooking", guesser.shows_cooking(keyframes), guesser.name, basis)
         scenes = guesser.scenes(keyframes) if document.shows_cooking else []
-        _replace_steps(document, [{**vars(scene), "guessed": True} for scene in scenes], guesser.name, basis)
         silence = "its sound cannot be heard" if video.has_unknown_sound else "it has no sound"
-        cause = "no instructions are spoken" if video.has_sound else silence
+        cause = "no instructions are spoken or shown" if video.has_sound else silence
         lack = "shows no cooking" if keyframes else "has no pictures"
         outcome = "so its steps are guesses from the pictures" if scenes else f"and it {lack}, so it has no steps"
         warn(f"{video.path}: {cause}, {outcome}; give its steps with --steps if you have them")
+        return [{**vars(scene), "guessed": True} for scene in scenes]
 
 
-def _replace_steps(document: Document, rows: Sequence[dict[str, object]], name: str, basis: str) -> None:
-    """Unless a person has corrected anything in the old ones."""
-    if any(step._holds_corrections for step in document.steps):
-        return
+def _makers_words(document: Document) -> str:
+    title = document.title if is_given(document, "title") else None
+    listed = document.ingredients if is_given(document, "ingredients") else None
+    return " ".join([title or "", *(listed or [])])[:2_000]
+
+
+def _fill_recipe(document: Document, rows: Sequence[Row], written: Sequence[Written], name: str, basis: str) -> None:
     steps = [Step() for _ in rows]
     for step, row in zip(steps, rows, strict=True):
         for field, value in row.items():
             fill(step, field, value, name, basis)
     fill(document, "steps", steps, name, basis)
+    refill(document, "title", recipe.title_of(written), name, basis)
+    refill(document, "servings", recipe.servings_of(written), name, basis)
+    refill(document, "total_time", recipe.total_time_of(written), name, basis)
+    if not is_given(document, "ingredients"):
+        found = dict(list(recipe.ingredients_of(written).items())[:MAX_STEPS]) if steps else {}
+        fill(document, "ingredients", list(found) or None, name, basis)
+        refill(document, "ingredient_evidence", found or None, name, basis)

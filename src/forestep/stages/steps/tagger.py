@@ -1,4 +1,4 @@
-"""The narration filter's network. It marks each spoken word as chatter, or as part of an instruction."""
+"""Reads narration word by word."""
 
 from collections.abc import Sequence
 
@@ -9,18 +9,17 @@ from torch import Tensor, nn
 from forestep.backbones.text import Adapted, TextEncoder
 from forestep.config import TEXT_ENCODER
 from forestep.layers import BiLstm
+from forestep.progress import Progress, silent
 
-DROP, OPEN, CARRY_ON = range(3)
 # Words are read this many at a time, and those near a cut are judged again in the next window.
-WINDOW = 48
-_MARGIN = 10
+WINDOW = 64
+_MARGIN = 8
 
 
 class Settings(BaseModel):
     backbone: str = TEXT_ENCODER
     rank: int = 8
     width: int = 96
-    verbs: list[str] = []  # plain forms, to turn "slicing" into "slice" and "stirring" into "stir"
 
 
 class NarrationTagger(nn.Module):
@@ -34,17 +33,18 @@ class NarrationTagger(nn.Module):
         self.to(encoder.device)
 
     def forward(self, windows: Sequence[Sequence[str]]) -> Tensor:
-        """Logits, [windows, words, 3]."""
+        """[windows, words, width], from which `label` gives three logits."""
         words = self.dropout(self.norm(self.backbone(windows)))
         lengths = torch.tensor([len(window) for window in windows], device=words.device)
-        return self.label(torch.cat([self.dropout(self.context(words, lengths)), words], -1))
+        return torch.cat([self.dropout(self.context(words, lengths)), words], -1)
 
     @torch.no_grad()
-    def chances(self, words: Sequence[str]) -> Tensor:
-        """[words, 3], for a narration of any length. It needs no punctuation."""
-        stride, rows = WINDOW - 2 * _MARGIN, [torch.zeros(0, 3)]
+    def read(self, words: Sequence[str], progress: Progress = silent) -> tuple[Tensor, Tensor]:
+        """The states and the logits of a narration of any length, a row for each word."""
+        stride, rows = WINDOW - 2 * _MARGIN, []
         for first in range(0, len(words), stride):
+            progress("Finding the steps", first, len(words))
             start = max(0, first - _MARGIN)
-            logits = self([words[start : first + stride + _MARGIN]])[0]
-            rows.append(logits[first - start :][:stride].softmax(-1).cpu())
-        return torch.cat(rows)
+            rows.append(self([words[start : first + stride + _MARGIN]])[0, first - start :][:stride])
+        states = torch.cat(rows)
+        return states.cpu(), self.label(states).cpu()

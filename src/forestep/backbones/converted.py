@@ -1,0 +1,53 @@
+"""A backbone in 8 bits on CTranslate2."""
+
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+
+from forestep.backbones import hub
+from forestep.errors import ModelError, one_line
+from forestep.provenance import fingerprint
+
+
+def load(kind: Literal["Whisper", "Generator"], name: str, device: torch.device) -> Any:
+    """It is converted on first use, and kept beside the download if that place can be written."""
+    import ctranslate2
+    from huggingface_hub import constants
+
+    runtime = ctranslate2.models.Whisper if kind == "Whisper" else ctranslate2.Generator
+    kept = Path(constants.HF_ASSETS_CACHE, "forestep", f"{kind.lower()}-int8-{fingerprint(hub.identity(name))}")
+    options = {"device": device.type, "device_index": device.index or 0, "intra_threads": torch.get_num_threads()}
+    if kept.is_dir():
+        with suppress(RuntimeError, ValueError, MemoryError):  # a damaged copy is made again
+            return runtime(str(kept), compute_type="int8", **options)
+    try:
+        with _scratch(kept.parent) as scratch:
+            _convert(name, made := Path(scratch, "model"))
+            with suppress(OSError):
+                if kept.is_dir():
+                    kept.rename(Path(scratch, "old"))
+                made = made.rename(kept)
+            return runtime(str(made), compute_type="int8", **options)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise ModelError(f"{name}: cannot be converted for CTranslate2: {one_line(error)}") from error
+
+
+def _scratch(folder: Path) -> tempfile.TemporaryDirectory[str]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        return tempfile.TemporaryDirectory(dir=folder)
+    except OSError:
+        return tempfile.TemporaryDirectory()
+
+
+def _convert(name: str, folder: Path) -> None:
+    from ctranslate2.converters import TransformersConverter
+
+    class Converter(TransformersConverter):  # type: ignore[misc]
+        def load_model(self, model_class: Any, *_: Any, **__: Any) -> Any:
+            return hub.load(model_class, name, dtype="auto")
+
+    Converter(str(hub.fetch(name))).convert(str(folder), quantization="int8")

@@ -1,0 +1,78 @@
+"""Traces a draft to its evidence: each food, each number, and whether a thing is to be done or avoided."""
+
+import re
+from dataclasses import dataclass, field
+
+from forestep.stages.steps.draft import Draft, Passage
+from forestep.stages.steps.source import RETRACTED, Source, words
+from forestep.text.numbers import numerals
+from forestep.text.words import DETERMINERS, PREPOSITIONS, PRONOUNS, sentences
+
+_FUNCTION = PREPOSITIONS | DETERMINERS | PRONOUNS | {"and", "or"}
+# Words that a command may need, however the thing was said.
+_GENERIC = _FUNCTION | set(
+    "add put cook heat serve remove top season cover let turn cut chop return pour leave mix stir take use place set "
+    "bake do not is are minute minutes degrees tbsp tsp lb oz g kg ml per more pieces together if you like well".split()
+)
+_FORBIDS = re.compile(r"\b(?:not|never|avoid|don't)\b", re.IGNORECASE)
+_NEGATIVE = re.compile(
+    r"\b(?:no|not|nothing|never|dont|\w+n't|avoid\w*|resist|refrain|without|stop|careful|beware|worst|last thing"
+    r"|mistake|instead|rather than|watch out|keep \w+(?: \w+)? (?:away|from))\b"
+)
+_SETTING = re.compile(
+    r"(\d[\d./]{0,8}|\bone)(?: (?:more|full|good))?[ -]?(?:min|hour|hr|second|degree|°|f\b|fahrenheit|celsius)"
+)
+_STUTTER = re.compile(r"\b(\w[\w/ ]{2,40})(?:,| and) \1(?=,| and |\.)", re.IGNORECASE)
+
+
+@dataclass
+class Verdict:
+    kept: Draft
+    untraced: list[str] = field(default_factory=list)  # foods and numbers, as the draft has them
+    reworded: list[str] = field(default_factory=list)  # other words that were not said: allowed, but not liked
+    is_command_lost: bool = False
+
+
+def check(draft: Draft, passage: Passage, given: str = "") -> Verdict:
+    """`given` has the maker's own words, such as the title, by which a food may be named."""
+    said = passage.text.partition("(picture:")[0]
+    own, near = Source(_lead(passage.before) + said), Source(f"{passage.before} {passage.text}")
+    named = Source(f"{passage.before} {passage.text} {' '.join(words(given))}")
+    verdict, commands = Verdict(Draft(is_stand_in=draft.is_stand_in)), []
+    for command in dict.fromkeys(sentences(_STUTTER.sub(r"\1", draft.commands))):
+        forbids, untraced = _FORBIDS.search(command), named.untraced(command)
+        is_warning = forbids and forbids.start() < len("Be careful not ")
+        if forbids and not _NEGATIVE.search(own.text):
+            untraced.append(forbids[0])
+        if not is_warning and own.advises_against(command):
+            verdict.is_command_lost |= not RETRACTED.search(own.text)
+        elif untraced or (own.is_another_way(command) and not re.search(r"^Or |\bif\b", command)):
+            verdict.untraced += untraced
+            verdict.is_command_lost = True
+        else:
+            particular = [word for word in words(command) if word not in _GENERIC]
+            verdict.reworded += (unsaid := [word for word in particular if not near.may_mean(word)])
+            is_anchored = any(map(own.may_mean, set(words(command)) - _FUNCTION))
+            is_made_up = len(unsaid) > 1 and 2 * len(unsaid) > len(particular)
+            commands += [command] * bool(numerals(command) or (is_anchored and not is_made_up))
+    verdict.kept.commands = " ".join(commands)
+    for line in dict.fromkeys(draft.ingredients):
+        verdict.untraced += (untraced := named.untraced(line))
+        name = words(line)[-2:]
+        is_used = any(map(near.may_mean, name)) and not near.only_offers(name[-1])
+        verdict.kept.ingredients += [line] * (is_used and not untraced)
+    verdict.kept.dish = draft.dish if all(map(named.may_mean, set(words(draft.dish)) - _FUNCTION)) else ""
+    verdict.kept.serves = "" if own.untraced(draft.serves) else draft.serves
+    return verdict
+
+
+def _lead(before: str) -> str:
+    """A cut may fall between "don't" and its verb."""
+    last = " ".join(before.split()[-5:])
+    return f"{last} " if re.search(r"(?:n['’]t|\b(?:not|never|ever|to|wanna|you'll)),?$", last, re.IGNORECASE) else ""
+
+
+def dropped_settings(commands: str, text: str) -> list[re.Match[str]]:
+    """The times and temperatures of `text`, in digits, that the commands lack."""
+    written = set(numerals(commands.lower().replace("one ", "1 ")))
+    return [match for match in _SETTING.finditer(text.lower()) if not set(numerals(match[1]) or [1]) <= written]

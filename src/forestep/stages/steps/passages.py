@@ -1,0 +1,93 @@
+"""Chooses the clauses that are worth writing, and groups them into passages."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from forestep.stages.steps.check import dropped_settings
+from forestep.stages.steps.clauses import Clause
+from forestep.stages.steps.draft import CONTEXT_WORDS, Passage
+from forestep.stages.steps.evidence import Piece, marked
+from forestep.stages.steps.source import words
+from forestep.text.numbers import in_digits, numerals
+from forestep.text.vocabulary import vocabulary
+
+_MOST_WORDS = 26
+_FEW_WORDS = 350
+_LISTS = 0.7
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """How likely a clause must be to tell work, for each thing to be done with it."""
+
+    in_step: float
+    outside: float
+    pressed: float  # what the writer left out of it is asked for again
+    timed: float  # its times and temperatures are never left out
+
+
+# A short video says each thing once. A long one says it again and again, among much that only sounds like work.
+SHORT, LONG = Thresholds(0.15, 0.15, 0.5, 0.05), Thresholds(0.72, 0.88, 0.9, 0.3)
+
+
+def thresholds_for(clauses: Sequence[Clause]) -> Thresholds:
+    return SHORT if sum(clause.words for clause in clauses) <= _FEW_WORDS else LONG
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    places: range
+    clauses: Sequence[Clause]
+    passage: Passage
+    picture: str | None  # a guess at the vessel, where nothing was said
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [piece for clause in self.clauses for piece in clause.pieces]
+
+    def texts(self, least: float) -> list[str]:
+        """In digits, the clauses that are at least so likely to tell work."""
+        return [in_digits(marked(clause.pieces)) for clause in self.clauses if clause.tells > least]
+
+
+def excerpts(
+    clauses: Sequence[Clause], segments: Sequence[range], vessel_at: Callable[[float], str | None]
+) -> list[Excerpt]:
+    found = []
+    for places in _runs(clauses, segments):
+        own = clauses[places.start : places.stop]
+        pieces = [piece for clause in own for piece in clause.pieces]
+        is_shown = all(piece.source == "screen" for piece in pieces)
+        picture = vessel_at((pieces[-1].start + pieces[-1].end) / 2) if is_shown else None
+        earlier = " ".join(marked(c.pieces) for c in clauses[max(0, places.start - CONTEXT_WORDS) : places.start])
+        passage = Passage(marked(pieces) + f" (picture: {picture})" * bool(picture), last_words(earlier))
+        found.append(Excerpt(places, own, passage, picture))
+    return found
+
+
+def last_words(text: str) -> str:
+    return " ".join(text.split()[-CONTEXT_WORDS:])
+
+
+def _runs(clauses: Sequence[Clause], segments: Sequence[range]) -> list[range]:
+    """Of neighbouring clauses, and never across the edge of a segment."""
+    edges = {edge for segment in segments for edge in (segment.start, segment.stop)}
+    inside, least, runs = {at for segment in segments for at in segment}, thresholds_for(clauses), list[range]()
+    for at, clause in enumerate(clauses):
+        bar, text = least.in_step if at in inside or not clause.is_spoken else least.outside, marked(clause.pieces)
+        is_timed = clause.tells > least.timed and dropped_settings("", in_digits(text))
+        if not (clause.tells >= bar or clause.lists >= min(bar, _LISTS) or is_timed):
+            continue
+        if not clause.is_spoken and _says_nothing(text):
+            continue
+        run = clauses[runs[-1].start : at + 1] if runs and runs[-1].stop == at and at not in edges else []
+        if run and all(each.is_spoken for each in run) and sum(each.words for each in run) <= _MOST_WORDS:
+            runs[-1] = range(runs[-1].start, at + 1)
+        else:
+            runs.append(range(at, at + 1))
+    return runs
+
+
+def _says_nothing(label: str) -> bool:
+    """Such as "Full recipe below": it has no number, no verb, and no word that could be a food."""
+    return not numerals(label) and set(words(label)) <= vocabulary("other_words") - vocabulary("verbs")

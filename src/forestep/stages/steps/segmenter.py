@@ -1,0 +1,110 @@
+"""Scores each run of clauses by how well it would match a step that a person had marked, and chooses among them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import torch
+from torch import Tensor, nn
+
+from forestep.backbones import hub
+from forestep.backbones.text import TextEncoder
+from forestep.checkpoints import Checkpoint
+from forestep.layers import BiLstm
+from forestep.progress import Progress
+from forestep.stages.steps.clauses import TELLS, Clause, cut, features, words_of
+from forestep.stages.steps.evidence import Piece
+from forestep.stages.steps.tagger import NarrationTagger, Settings
+
+LONGEST_SPAN = 16
+MATCH_FEATURES = 17
+# Each step pays the cost, and earns the reward for each clause of work that it covers. Chosen on held-out videos.
+_COST, _REWARD = 0.2, 0.02
+_WIDTH = 64
+
+
+def over_spans(values: Tensor) -> Tensor:
+    """From [clauses, ...] to [clauses, lengths, ...]: row a, column k holds the value of clause a + k, or the last."""
+    return values[(torch.arange(len(values))[:, None] + torch.arange(LONGEST_SPAN)).clamp(max=len(values) - 1)]
+
+
+def is_span(count: int) -> Tensor:
+    return torch.arange(count)[:, None] + torch.arange(LONGEST_SPAN) < count
+
+
+def span_times(clauses: Sequence[Clause]) -> tuple[Tensor, Tensor]:
+    starts, ends = torch.tensor([[clause.start, clause.end] for clause in clauses]).T
+    return starts[:, None], over_spans(ends)
+
+
+class SpanScorer(nn.Module):
+    def __init__(self, given: int) -> None:
+        super().__init__()
+        self.words = nn.Sequential(nn.Dropout(0.4), nn.Linear(given, _WIDTH // 2), nn.Tanh(), nn.Dropout(0.2))
+        self.context = BiLstm(_WIDTH // 2 + 8, _WIDTH)
+        self.parts = nn.Sequential(nn.Dropout(0.2), nn.Linear(2 * _WIDTH + 8, 3 * _WIDTH))
+        self.size = nn.Linear(3, _WIDTH)
+        self.score = nn.Sequential(nn.GELU(), nn.Linear(_WIDTH, _WIDTH // 2), nn.GELU(), nn.Linear(_WIDTH // 2, 1))
+
+    def forward(self, clauses: Sequence[Clause]) -> Tensor:
+        """Logits, [clauses, lengths], from each span's two ends, its mean and its size."""
+        known, (starts, ends) = features(clauses), span_times(clauses)
+        rows = torch.cat([self.words(torch.stack([clause.state for clause in clauses])), known], 1)
+        rows = self.context(rows[None], torch.tensor([len(rows)]))[0]
+        first, last, inner = self.parts(torch.cat([rows, known], 1)).chunk(3, 1)
+        counts = torch.arange(1.0, LONGEST_SPAN + 1).expand_as(ends)
+        size = torch.stack([counts, ends - starts, over_spans(known[:, 0]).cumsum(1)], -1).log1p()
+        mean = over_spans(inner).cumsum(1) / counts[..., None]
+        return self.score(first[:, None] + over_spans(last) + mean + self.size(size))[..., 0]
+
+
+class Network(nn.Module):
+    def __init__(self, encoder: TextEncoder, settings: Settings) -> None:
+        super().__init__()
+        self.tagger = NarrationTagger(encoder, settings)
+        self.spans = SpanScorer(self.tagger.label.in_features)
+        # For the align stage: how far a span overlaps a given written step.
+        self.match = nn.Sequential(nn.Linear(MATCH_FEATURES, 32), nn.GELU(), nn.Linear(32, 1))
+
+
+def choose(gains: Tensor) -> list[range]:
+    """The spans, apart from each other, whose gains have the highest sum."""
+    best, taken, rows = [0.0], [0], gains.tolist()
+    for after in range(1, len(rows) + 1):
+        lengths = range(1, min(after, LONGEST_SPAN) + 1)
+        total, length = max([(best[-1], 0), *((best[after - k] + rows[after - k][k - 1], k) for k in lengths)])
+        best.append(total)
+        taken.append(length)
+    spans, after = [], len(rows)
+    while after:
+        spans += [range(after - taken[after], after)] * bool(taken[after])
+        after -= taken[after] or 1
+    return spans[::-1]
+
+
+def segments(clauses: Sequence[Clause], logits: Tensor, cost: float = _COST, reward: float = _REWARD) -> list[range]:
+    work = over_spans(torch.tensor([clause.tells for clause in clauses])).cumsum(1)
+    return choose(logits.sigmoid() - cost + reward * work)
+
+
+class Segmenter:
+    def __init__(
+        self, checkpoint: Checkpoint, encoder: TextEncoder, own: tuple[Checkpoint, TextEncoder] | None
+    ) -> None:
+        """`own` is a user's checkpoint of the kind "narration", which then decides what is chatter."""
+        self._checkpoint, self.encoder, self._own = checkpoint, encoder, own
+        self.name = hub.stamped(checkpoint.name, encoder.name) + (f"+{own[0].name}" if own else "")
+
+    @cached_property
+    def network(self) -> Network:
+        network = self._checkpoint.load_into(Network(self.encoder, self._checkpoint.settings(Settings)))
+        return network.eval().requires_grad_(False)
+
+    def clauses(self, pieces: Sequence[Piece], duration: float | None, progress: Progress) -> list[Clause]:
+        if not pieces:
+            return []
+        states, logits = self.network.tagger.read(words := words_of(pieces), progress)
+        if self._own:
+            checkpoint, encoder = self._own
+            tagger = checkpoint.load_into(NarrationTagger(encoder, checkpoint.settings(Settings))).eval()
+            logits[:, TELLS] = -tagger.read(words, progress)[1].softmax(1)[:, 0].logit(1e-4)
+        return cut(pieces, states, logits, duration)

@@ -1,0 +1,109 @@
+"""The default writer: flan-t5 with a low-rank adapter (LoRA, Hu et al. 2021)."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+from pydantic import BaseModel
+from torch import Tensor
+
+from forestep.backbones import hub
+from forestep.backbones.inference.arithmetic import Arithmetic, Linear
+from forestep.backbones.inference.packed import PackedLinear, can_pack
+from forestep.backbones.inference.t5 import T5
+from forestep.backbones.inference.weights import Weights
+from forestep.checkpoints import Checkpoint
+from forestep.config import WRITER_BACKBONE
+from forestep.errors import ModelError
+from forestep.progress import Progress
+from forestep.stages.steps.beam_search import Request, search
+from forestep.stages.steps.draft import Draft, Passage
+from forestep.text.numbers import in_digits
+
+_BATCH = 32
+_MOST_SOURCE_TOKENS = 256
+# Only a second try is worth a beam.
+_BEAMS = 4
+
+
+class Settings(BaseModel):
+    backbone: str = WRITER_BACKBONE
+    rank: int = 8
+    frozen_layers: int = 6  # of the encoder, which training then need not go back through
+
+    def adapts(self, name: str) -> bool:
+        return name != "head" and not (name.startswith("encoder") and int(name.split("_")[1]) < self.frozen_layers)
+
+
+def prompt(passage: Passage) -> str:
+    """In plain lower case, and spaced after brackets: the vocabulary would otherwise spell words out."""
+    parts = (in_digits(part).lower().replace("’", "'").replace("[", "[ ") for part in (passage.before, passage.text))
+    return "<extra_id_0> ".join(re.sub(r"[\u0300-\u036f|<>]", "", unicodedata.normalize("NFD", p)) for p in parts)
+
+
+def arithmetic_on(device: str) -> Arithmetic:
+    """T5 overflows in the 16 bits that a GPU would be given."""
+    chosen = hub.choose_device(device)
+    return Arithmetic.choose(chosen, "integer" if chosen.type == "cpu" else "full")
+
+
+def integer_linear(weight: Tensor, arithmetic: Arithmetic) -> Linear:
+    is_packed = arithmetic.device.type == "cpu" and not arithmetic.is_integer and can_pack()
+    return PackedLinear(weight) if is_packed else arithmetic.linear(weight, None)
+
+
+def frozen_linear(name: str, weight: Tensor, arithmetic: Arithmetic) -> Linear:
+    """The decoder spells worse in 8 bits."""
+    if name.startswith("encoder") or name.endswith("cross_kv"):
+        return integer_linear(weight, arithmetic)
+    return replace(arithmetic, is_integer=False).linear(weight, None)
+
+
+class SmallWriter:
+    def __init__(self, checkpoint: Checkpoint, device: str) -> None:
+        self._checkpoint, self._settings, self._device = checkpoint, checkpoint.settings(Settings), device
+        self._backbone = self._settings.backbone
+        self.name = hub.stamped(checkpoint.name, self._backbone)
+
+    @cached_property
+    def _model(self) -> T5:
+        arithmetic, adapter = arithmetic_on(self._device), self._checkpoint.weights
+
+        def merged(name: str, weight: Tensor) -> Linear:
+            try:
+                if self._settings.adapts(name):
+                    weight.addmm_(adapter[f"up.{name}"], adapter[f"down.{name}"])
+            except (KeyError, RuntimeError) as error:
+                raise ModelError(f"{self._checkpoint.folder}: not an adapter for {self._backbone}") from error
+            return frozen_linear(name, weight, arithmetic)
+
+        return T5(Weights(self._backbone), arithmetic, merged)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        tokenizer = hub.load_tokenizer(self._backbone)
+        tokenizer.enable_truncation(_MOST_SOURCE_TOKENS, direction="left")
+        return tokenizer
+
+    def write(self, passages: Sequence[Passage], progress: Progress) -> list[Draft]:
+        requests = [
+            Request(self._tokenizer.encode(prompt(p)).ids, self._runs(p.banned), self._runs(p.wanted)) for p in passages
+        ]
+        width = _BEAMS if any(request.banned or request.wanted for request in requests) else 1
+        order, drafts = sorted(range(len(requests)), key=lambda at: len(requests[at].source)), dict[int, Draft]()
+        for first in range(0, len(order), _BATCH // width):
+            batch, tick = (
+                order[first : first + _BATCH // width],
+                partial(progress, "Writing the steps", first, len(order)),
+            )
+            rows = search(self._model, [requests[at] for at in batch], width, self._tokenizer.encode("|").ids[-2], tick)
+            drafts |= {at: Draft.parse(self._tokenizer.decode(row)) for at, row in zip(batch, rows, strict=True)}
+        return [drafts[at] for at in range(len(passages))]
+
+    def _runs(self, words: Sequence[str]) -> dict[tuple[int, ...], str]:
+        """The tokens of each, with a capital and without."""
+        forms = {form: word for word in words for form in (word, word.capitalize())}
+        return {tuple(ids): word for form, word in forms.items() if (ids := self._tokenizer.encode(form).ids[:-1])}

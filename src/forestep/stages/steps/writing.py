@@ -1,0 +1,117 @@
+"""Has passages written as commands: tries again where the check finds a flaw, and at last quotes the speaker."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from forestep.progress import Progress
+from forestep.stages.steps.check import Verdict, check, dropped_settings
+from forestep.stages.steps.draft import Draft, Passage, Writer
+from forestep.stages.steps.evidence import Piece
+from forestep.stages.steps.passages import SHORT, Excerpt, Thresholds, last_words
+from forestep.stages.steps.source import Source
+from forestep.text.words import sentences
+
+_FILLERS = re.compile(r"^(?:(?:and|so|then|now|okay),? )+|\b(?:um+|uh+|you know|go ahead and)\b,? ?|[][]", re.I)
+_JOINTS = re.compile(r"(?<=[.!?,]) (?!\[)|(?<=\]) (?=\w)| (?=and then )")
+_SHORTEST_PART = 5
+
+
+@dataclass
+class Written:
+    places: range  # of its clauses
+    pieces: list[Piece]
+    draft: Draft
+    picture: str | None = None
+
+
+@dataclass
+class _Attempt:
+    excerpt: Excerpt
+    verdict: Verdict
+    due: tuple[str, ...] = ()  # words that its commands should have
+
+    def lacking(self, verdict: Verdict) -> list[str]:
+        """A spoken shopping list has its foods, and needs no command."""
+        written = Source(verdict.kept.commands or " ".join(verdict.kept.ingredients))
+        return [word for word in self.due if not (word in written.text or (word.isalpha() and written.may_mean(word)))]
+
+    def flaws(self, verdict: Verdict) -> float:
+        is_lost = verdict.is_command_lost or bool(self.verdict.kept.commands and not verdict.kept.commands)
+        return 3 * is_lost + len(verdict.untraced) + len(self.lacking(verdict)) + len(verdict.reworded) / 2
+
+    def consider(self, verdict: Verdict) -> None:
+        old, new = self.verdict.kept, verdict.kept
+        self.verdict = min(self.verdict, verdict, key=self.flaws)
+        self.verdict.kept.dish, self.verdict.kept.serves = old.dish or new.dish, old.serves or new.serves
+
+
+def write(
+    excerpts: Sequence[Excerpt], least: Thresholds, writer: Writer, given: str, progress: Progress
+) -> list[Written]:
+    drafts = writer.write([excerpt.passage for excerpt in excerpts], progress)
+    attempts = [_Attempt(e, check(draft, e.passage, given)) for e, draft in zip(excerpts, drafts, strict=True)]
+    for at, attempt in enumerate(attempts):
+        earlier = " ".join(other.verdict.kept.commands for other in attempts[max(0, at - 30) : at])
+        attempt.due = _due(attempt.excerpt, Source("" if least is SHORT else earlier), least)
+
+    cut = [(a, parts) for a in attempts if a.lacking(a.verdict) and len(parts := _parts(a.excerpt.passage)) > 1]
+    rest = iter(writer.write([part for _, parts in cut for part in parts], progress))
+    for attempt, parts in cut:
+        attempt.consider(check(Draft.joined([next(rest) for _ in parts]), attempt.excerpt.passage, given))
+
+    flawed = [a for a in attempts if a.verdict.untraced or (least is SHORT and a.flaws(a.verdict))]
+    bans = [tuple(dict.fromkeys(a.verdict.untraced + a.verdict.reworded)) for a in flawed]
+    steered = [replace(a.excerpt.passage, banned=ban, wanted=a.due) for a, ban in zip(flawed, bans, strict=True)]
+    for attempt, draft in zip(flawed, writer.write(steered, progress), strict=True):
+        attempt.consider(check(draft, attempt.excerpt.passage, given))
+    return _with_quotations(attempts, least)
+
+
+def _due(excerpt: Excerpt, earlier: Source, least: Thresholds) -> tuple[str, ...]:
+    """New foods, times and temperatures, and in a short video the verbs."""
+    work = Source(" ".join(excerpt.texts(least.pressed)))
+    due = [food for food in work.foods() if not earlier.has(food)] + (work.verbs() if least is SHORT else [])
+    settings = dropped_settings("", " ".join(excerpt.texts(least.pressed / 2)))
+    return tuple(dict.fromkeys(due + [match[1].replace("one", "1") for match in settings]))
+
+
+def _parts(passage: Passage) -> list[Passage]:
+    """The writer leaves less out of a shorter passage."""
+    texts: list[str] = []
+    for text in _JOINTS.split(passage.text):
+        if texts and min(len(texts[-1].split()), len(text.split()) + 2) < _SHORTEST_PART:
+            texts[-1] += f" {text}"
+        else:
+            texts.append(text)
+    return [Passage(text, last_words(" ".join([passage.before, *texts[:at]]))) for at, text in enumerate(texts)]
+
+
+def _with_quotations(attempts: Sequence[_Attempt], least: Thresholds) -> list[Written]:
+    told, has_begun, found = " ".join(attempt.verdict.kept.commands for attempt in attempts), False, []
+    for attempt in attempts:
+        excerpt, kept = attempt.excerpt, attempt.verdict.kept
+        said = excerpt.texts(least.pressed) if attempt.verdict.is_command_lost else []
+        quoted = [max(said, key=lambda text: len({*text.lower().split()} - {*kept.commands.split()}))] if said else []
+        # A time before any work is the whole dish's: "done in 30 minutes".
+        if has_begun := has_begun or bool(kept.commands):
+            quoted += _round_settings(excerpt.texts(least.timed), " ".join([told, *quoted]))
+        text = " ".join([*sentences(kept.commands), *map(_quotation, quoted)])
+        found.append(Written(excerpt.places, excerpt.pieces, replace(kept, commands=text), excerpt.picture))
+    return found
+
+
+def _round_settings(texts: Sequence[str], commands: str) -> list[str]:
+    """The words round each time or temperature that no command has."""
+    found = []
+    for text in texts:
+        if dropped := dropped_settings(commands, text):
+            first, last = (len(text[: match.start()].split()) for match in (dropped[0], dropped[-1]))
+            found.append(" ".join(text.split()[max(0, first - 18) : last + 8]))
+    return found
+
+
+def _quotation(said: str) -> str:
+    """In quotation marks, because cut to a command a warning or a joke could change its meaning."""
+    text = " ".join(_FILLERS.sub("", said).split()).strip(" ,.")
+    return f"“{text[:1].upper()}{text[1:]}.”"

@@ -1,0 +1,198 @@
+"""From the words of a video to a recipe: the writer, and the check on it."""
+
+import random
+
+import pytest
+import torch
+import transformers
+
+import forestep
+from forestep.backbones import hub
+from forestep.backbones.inference.arithmetic import Arithmetic
+from forestep.backbones.inference.t5 import T5
+from forestep.backbones.inference.weights import Weights
+from forestep.document import Document
+from forestep.progress import silent
+from forestep.stages.steps import recipe
+from forestep.stages.steps.check import check
+from forestep.stages.steps.clauses import Clause
+from forestep.stages.steps.draft import Draft, Passage
+from forestep.stages.steps.evidence import Piece, marked, stream
+from forestep.stages.steps.passages import SHORT, excerpts
+from forestep.stages.steps.segmenter import LONGEST_SPAN, choose
+from forestep.stages.steps.writing import Written, write
+from forestep.text.numbers import in_digits
+from forestep.text.words import sentences
+
+# Neither these mishaps nor these shapes are in the writer's training data.
+MISHAPS = ["overbake the brownies", "chop your fingers off", "salt the caramel twice", "squeeze the dumplings"]
+MISHAPS += ["shake the jar", "boil the custard", "drain the broth", "peel the cat"]
+SHAPES = [
+    "Now you do not, under any circumstances, want to {}.",
+    "Please, please don't {}.",
+    "Remember, we never {}.",
+    "It's important not to {}.",
+    "Go slowly or you'll {}.",
+    "The biggest mistake is to {}.",
+    "Then {}, I'm kidding.",
+    "I wouldn't {} if I were you.",
+    "Pay attention so you don't {}.",
+    "My uncle used to {}, poor man.",
+    "Only a fool would {}.",
+    "Be gentle, you're not trying to {}.",
+]
+
+
+def captions(folder, lines):
+    cues = "".join(
+        f"\n{k // 15:02}:{4 * k % 60:02}.000 --> {k // 15:02}:{4 * k % 60 + 3:02}.900\n{line}\n"
+        for k, line in enumerate(lines)
+    )
+    (folder / "a.vtt").write_text("WEBVTT\n" + cues)
+    return folder / "a.vtt"
+
+
+def spoken(text, start=0.0):
+    return [{"text": word, "start": start + k / 3, "end": start + (k + 1) / 3} for k, word in enumerate(text.split())]
+
+
+def test_no_warning_or_joke_becomes_a_command(tmp_path):
+    chance, lines = random.Random(0), []
+    for shape in SHAPES:
+        lines += ["Okay so I'm gonna add the rice.", shape.format(chance.choice(MISHAPS))]
+    commands = [s.lower() for step in forestep.graph(captions(tmp_path, lines)).steps for s in sentences(step.text)]
+    assert any("add" in command and "rice" in command for command in commands)
+    verbs = {mishap.split()[0] for mishap in MISHAPS}
+    assert [c for c in commands if not c.startswith(("do not", "“")) and verbs & set(c.split())] == []
+
+
+def test_talk_becomes_a_whole_recipe_with_its_evidence(tmp_path):
+    lines = [
+        "Hey guys, today I'm making lemon rice, it serves four.",
+        "So I'm gonna melt two tablespoons of butter in my pan.",
+        "My dog loves this song.",
+        "Then I threw in the rice and some salt.",
+        "Now we let it simmer for like eighteen minutes.",
+    ]
+    document = forestep.graph(captions(tmp_path, lines))
+    text = " ".join(step.text for step in document.steps)
+    assert (document.title, document.servings.amount) == ("Lemon rice", 4)
+    assert document.ingredients == ["2 tbsp butter", "rice", "salt"]
+    assert (text.startswith("Melt 2 tbsp butter"), "18 minutes" in text, "dog" in text) == (True, True, False)
+    (butter,) = document.ingredient_evidence["2 tbsp butter"]
+    assert (4 <= butter.start < butter.end <= 8, "two tablespoons" in butter.text) == (True, True)
+
+    document.title, document.ingredients = "Mine", ["ghee"]
+    again = forestep.graph(document)
+    assert (again.title, again.ingredients) == ("Mine", ["ghee"])
+
+
+def test_another_trade_gets_steps_and_no_ingredients(tmp_path):
+    lines = [
+        "Hey guys, my tire is flat again.",
+        "So I'm gonna loosen the five lug nuts.",
+        "Then we jack up the car.",
+        "Okay, I love it.",
+    ]
+    document = forestep.graph(captions(tmp_path, lines))
+    assert ("Loosen" in document.steps[0].text, document.ingredients) == (True, None)
+
+
+def test_a_label_follows_its_word_and_a_caption_is_not_read_twice():
+    shown = [("2 Tbsp Honey", 0.2, 2), ("Add the honey", 0, 1), ("Sesame", 9, 10)]
+    fields = {"narration": {"words": spoken("add the honey and stir")}, "steps": []}
+    document = Document(**fields, screen_text=[{"text": t, "start": a, "end": b} for t, a, b in shown])
+    assert marked(stream(document)) == "add the honey [2 Tbsp Honey] and stir [Sesame]"
+
+
+@pytest.mark.parametrize(
+    ("said", "draft", "kept"),
+    [
+        ("toss in the cue men", "Add the cumin.", True),
+        ("toss in the prawns", "Add the chicken.", False),
+        ("a can of Coke", "Add chili powder.", False),
+        ("bake it at three fifty for half an hour", "Bake at 350 for 1/2 hour.", True),
+        ("marinate it a while", "Marinate for 30 minutes.", False),
+        ("two teaspoons of salt", "Add 2 tbsp salt.", False),
+        ("stir it well", "Do not stir.", False),
+        ("you don't wanna overcook it", "Overcook it.", False),
+        ("you don't wanna overcook it", "Do not overcook it.", True),
+        ("chop your fingers off, just kidding", "Chop your fingers off.", False),
+        ("don't forget to salt the water", "Salt the water.", True),
+        ("don't burn it, just stir", "Stir.", True),
+    ],
+)
+def test_the_check_lets_through_only_what_was_meant(said, draft, kept):
+    assert check(Draft(draft), Passage(said)).kept.commands == (draft if kept else "")
+
+
+class Scripted:
+    def __init__(self, *drafts):
+        self.drafts, self.asked = list(drafts), []
+
+    def write(self, passages, progress):
+        self.asked += passages
+        return [Draft(self.drafts.pop(0)) for _ in passages]
+
+
+@pytest.mark.parametrize(
+    ("drafts", "text"),
+    [
+        (["Fry the chicken for 3 minutes.", "Fry the prawns for 3 minutes."], "Fry the prawns for 3 minutes."),
+        (["Fry the chicken.", "Fry the beef."], "“Fry the prawns for 3 minutes.”"),
+        (["Fry the prawns."] * 2, "Fry the prawns. “Fry the prawns for 3 minutes.”"),
+    ],
+)
+def test_a_refused_draft_is_written_again_or_else_quoted(drafts, text):
+    pieces, writer = [Piece(**word) for word in spoken("um fry the prawns for three minutes")], Scripted(*drafts)
+    (written,) = write(excerpts([Clause(pieces, 0, 3, 0.9, 0.9, torch.zeros(1))], [], str), SHORT, writer, "", silent)
+    assert written.draft.commands == text
+    assert (writer.asked[1].banned, "3" in writer.asked[1].wanted) == (("chicken",) * ("chicken" in drafts[0]), True)
+
+
+def test_ingredients_are_merged_in_order_and_no_amount_is_made_up():
+    lists = [["1 lb chicken thighs", "olive oil", "garlic powder"], ["chicken", "2 tbsp oil", "garlic"], ["1 tsp oil"]]
+    written = [Written(range(1), [Piece("so", 0, 1)], Draft("", lines)) for lines in lists]
+    expected = ["1 lb chicken thighs", "2 tbsp olive oil, plus 1 tsp", "garlic powder", "garlic"]
+    assert list(recipe.ingredients_of(written)) == expected
+
+
+@pytest.mark.parametrize(
+    ("said", "digits"),
+    [
+        ("three seventy-five", "375"),
+        ("one and a half cups", "1 1/2 cups"),
+        ("two thirds of this one", "2/3 of this one"),
+    ],
+)
+def test_spoken_numbers(said, digits):
+    assert in_digits(said) == digits
+
+
+def test_the_chosen_spans_are_the_best_that_do_not_overlap():
+    def best(gains, first=0):
+        lengths = range(1, min(LONGEST_SPAN, len(gains) - first) + 1)
+        later = [float(gains[first, k - 1]) + best(gains, first + k) for k in lengths]
+        return max(best(gains, first + 1), *later) if later else 0
+
+    for seed in range(5):
+        gains = torch.randn(7, LONGEST_SPAN, generator=torch.Generator().manual_seed(seed)) - 0.5
+        assert sum(gains[span.start, len(span) - 1] for span in choose(gains)) == pytest.approx(best(gains))
+
+
+@torch.no_grad()
+def test_our_t5_agrees_with_that_of_transformers_a_token_at_a_time(tmp_path):
+    torch.manual_seed(0)
+    sizes = {"vocab_size": 50, "d_model": 16, "d_kv": 4, "d_ff": 32, "num_layers": 2, "num_heads": 4}
+    theirs = transformers.T5ForConditionalGeneration(
+        transformers.T5Config(**sizes, feed_forward_proj="gated-gelu", tie_word_embeddings=False)
+    )
+    theirs.lm_head.weight = torch.nn.Parameter(torch.randn(50, 16))
+    theirs.eval().save_pretrained(tmp_path)
+    exact = Arithmetic(hub.choose_device("cpu"))
+    ours = T5(Weights(str(tmp_path)), exact, lambda _, weight: exact.linear(weight, None))
+    source, target = torch.randint(1, 50, (2, 40)), torch.randint(1, 50, (2, 20))
+    source[1, 25:] = 0
+    state = ours.encode(source)
+    logits = torch.cat([ours.decode(target[:, [k]], state) for k in range(20)], 1)
+    assert torch.allclose(logits, theirs(source, source > 0, target).logits, atol=0.02)
