@@ -1,4 +1,4 @@
-"""Make the lists of foods and of other kitchen words, which the check on the writers uses.
+"""Make the lists of foods, of words that open a command, and of other kitchen words, which the check on the writers uses.
 
     scripts/reproduce make_vocabulary text/recipes-train.jsonl.xz -o src/forestep/text/vocabulary
 
@@ -12,6 +12,12 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from forestep.text.words import PREPOSITIONS
+
+_NO_VERBS = PREPOSITIONS | set(
+    "when once while if as after before all then now half and or because since meanwhile".split()
+)
+
 
 def words(text):
     return re.findall(r"[a-z]+", text.lower())
@@ -22,18 +28,24 @@ def main():
     parser.add_argument("recipes", type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True)
     options = parser.parse_args()
-    used, listed, named = Counter(), Counter(), Counter()
+    used, listed, named, opened = Counter(), Counter(), Counter(), Counter()
     for recipe in map(json.loads, lzma.decompress(options.recipes.read_bytes()).splitlines()[::2]):
         told = set(words(" ".join(recipe["steps"])))
         names = [own for name in recipe["ingredient_names"] if (own := words(name))]
         used.update(told)
+        opened.update(own[0] for own in map(words, recipe["steps"]) if own[1:2] == ["the"])
         listed.update(told & {word for name in names for word in name})
         named.update(told & {name[-1] for name in names})
     foods = {
         word for word, count in used.items() if count >= 5 and listed[word] >= count / 2 and named[word] >= count / 20
     }
     others = {word for word, count in used.items() if count >= 12 and listed[word] < count / 3}
-    for name, found in (("foods", foods), ("other_words", others)):
+    openers = {
+        word
+        for word, count in opened.items()
+        if count >= 4 and word not in _NO_VERBS and not word.endswith(("ing", "ly"))
+    }
+    for name, found in (("foods", foods), ("openers", openers), ("other_words", others)):
         (options.output / f"{name}.txt").write_text(" ".join(sorted(found)) + "\n")
 
 

@@ -42,6 +42,6 @@ def numerals(text: str) -> list[float]:
 
 def numbers_meant(text: str) -> set[float]:
     """Also those that words such as "an" and "half" stand for."""
-    words = re.findall(r"[a-z]+", text.lower())
+    words = re.findall(r"[a-z]+", re.sub(r"\bhalf an?\b", "half", text.lower()))
     meant = {round(_WORTH[word], 2) for word in words if word in _WORTH}
     return meant | set(numerals(in_digits(text))) | ({1.0} if _ONE.intersection(words) else set())

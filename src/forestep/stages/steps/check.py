@@ -40,7 +40,7 @@ def check(draft: Draft, passage: Passage, given: str = "") -> Verdict:
     named = Source(f"{passage.before} {passage.text} {' '.join(words(given))}")
     verdict, commands = Verdict(Draft(is_stand_in=draft.is_stand_in)), []
     for command in dict.fromkeys(sentences(_STUTTER.sub(r"\1", draft.commands))):
-        forbids, untraced = _FORBIDS.search(command), named.untraced(command)
+        forbids, untraced = _FORBIDS.search(command), named.untraced(command) + own.misplaced(command)
         is_warning = forbids and forbids.start() < len("Be careful not ")
         if forbids and not _NEGATIVE.search(own.text):
             untraced.append(forbids[0])
@@ -57,7 +57,7 @@ def check(draft: Draft, passage: Passage, given: str = "") -> Verdict:
             commands += [command] * bool(numerals(command) or (is_anchored and not is_made_up))
     verdict.kept.commands = " ".join(commands)
     for line in dict.fromkeys(draft.ingredients):
-        verdict.untraced += (untraced := named.untraced(line))
+        verdict.untraced += (untraced := named.untraced(line) + own.misplaced(line))
         name = words(line)[-2:]
         is_used = any(map(near.may_mean, name)) and not near.only_offers(name[-1])
         verdict.kept.ingredients += [line] * (is_used and not untraced)

@@ -23,8 +23,8 @@ _ALIKE = 0.72
 # What follows one of these, in the same clause, is not being recommended.
 _AGAINST = re.compile(
     r"\b(?:not|never|no need|dont|\w+n't|avoid\w*|resist|refrain|without|instead of|rather than|stop(?= \w+ing)"
-    r"|no(?=(?: \w+){1,2}$)|worst|last thing|mistake|tempted|unless you|otherwise you|or (?:else )?you|last time|used to"
-    r"|nearly|accidentally|too (?:easy|many people)|ruin)\b"
+    r"|no(?=(?: \w+){1,2}$)|worst|last thing|mistake|tempted|unless you|otherwise you|or (?:else )?you"
+    r"|last time|used to|nearly|accidentally|too (?:easy|many people)|ruin)\b"
     r"(?! (?:forget|be (?:afraid|shy|scared)|hesitate|only|worry|have|wait|like|know|mind|already|stick|skip))"
 )
 _CLAUSE_ENDS = re.compile(r"[.!?;,:]|\b(?:but|just|then|so|now|until|because|instead(?! of)|and (?:we|i|you|add))\b")
@@ -35,7 +35,7 @@ _OTHER_WAY = re.compile(r"\b(?:if you don't have|you (?:can|could) also|alternat
 # These say little, and a command often has another word for them.
 _LIGHT_VERBS = frozenset(
     "add allow be check continue cook create drop dump finish get give grab have hold keep leave let make mix move "
-    "place pop pour prepare put run set stick take taste throw toss use wait work".split()
+    "place pop pour enjoy try start begin do go serve look watch turn bring  prepare put run set stick take taste throw toss use wait work".split()
 )
 
 
@@ -86,6 +86,22 @@ class Source:
         used = [unit for unit in _UNITS if re.search(rf"\d {unit}s?\b", text)]
         return foods + numbers + [unit for unit in used if not re.search(_UNITS[unit], self.text)]
 
+    def misplaced(self, text: str) -> list[str]:
+        """Numbers that were said of another food, or of another action."""
+        found, said = [], [Source(sentence) for sentence in re.split(r"(?<=[.!?]) (?!\[)", self.text)]
+        for figure in re.finditer(r"(\d[\d./]*\d|\d)((?: [^\W\d]+){0,4})", text):
+            is_time, after = re.match(r" (?:more )?(?:sec|min|hour)", figure[2]), words(figure[2].split(" and ")[0])
+            kind = vocabulary("openers") - _LIGHT_VERBS - vocabulary("foods") if is_time else vocabulary("foods")
+            owners = [
+                word
+                for word in (words(text[: figure.start()]) if is_time else after)
+                if word in kind and self.has(word)
+            ]
+            homes = [sentence for sentence in said if set(numerals(figure[1])) <= sentence._numbers]
+            if owners and homes and all(kind & {*home._words} and not any(map(home.has, owners)) for home in homes):
+                found.append(figure[1])
+        return found
+
     def foods(self) -> list[str]:
         """Those that are to be used. A word that recipes do not know is one after "some" or "add"."""
         found = []
@@ -98,9 +114,12 @@ class Source:
 
     def verbs(self) -> list[str]:
         """Those that tell what to do."""
-        telling = vocabulary("verbs") - vocabulary("foods") - _LIGHT_VERBS
+        telling = vocabulary("openers") - vocabulary("foods") - _LIGHT_VERBS
         places = [place for place in _WORD.finditer(self.text) if place[0] in telling and not self._is_disowned(place)]
-        return [p[0] for p in places if not re.search(r"\b(?:the|a|an|of|on|in|your|my|and is) $", self._before(p))]
+        off = ["off"] * bool(re.search(r"\boff the (?:heat|stove|flame)|\b(?:heat|oven) off", self.text))
+        return off + [
+            p[0] for p in places if not re.search(r"\b(?:the|a|an|of|on|in|your|my|and is) $", self._before(p))
+        ]
 
     def only_offers(self, word: str) -> bool:
         """Whether it is named only as a stand-in for another food."""

@@ -10,6 +10,7 @@ from forestep.stages.steps.draft import Draft, Passage, Writer
 from forestep.stages.steps.evidence import Piece
 from forestep.stages.steps.passages import SHORT, Excerpt, Thresholds, last_words
 from forestep.stages.steps.source import Source
+from forestep.text.vocabulary import vocabulary
 from forestep.text.words import sentences
 
 _FILLERS = re.compile(r"^(?:(?:and|so|then|now|okay),? )+|\b(?:um+|uh+|you know|go ahead and)\b,? ?|[][]", re.I)
@@ -36,9 +37,14 @@ class _Attempt:
         written = Source(verdict.kept.commands or " ".join(verdict.kept.ingredients))
         return [word for word in self.due if not (word in written.text or (word.isalpha() and written.may_mean(word)))]
 
+    @property
+    def is_short_of_something(self) -> bool:
+        return self.verdict.is_command_lost or bool(self.lacking(self.verdict))
+
     def flaws(self, verdict: Verdict) -> float:
         is_lost = verdict.is_command_lost or bool(self.verdict.kept.commands and not verdict.kept.commands)
-        return 3 * is_lost + len(verdict.untraced) + len(self.lacking(verdict)) + len(verdict.reworded) / 2
+        reworded = sum(0.9 if word in vocabulary("openers") else 0.4 for word in verdict.reworded)
+        return 3 * is_lost + len(verdict.untraced) + len(self.lacking(verdict)) + reworded
 
     def consider(self, verdict: Verdict) -> None:
         old, new = self.verdict.kept, verdict.kept
@@ -55,7 +61,7 @@ def write(
         earlier = " ".join(other.verdict.kept.commands for other in attempts[max(0, at - 30) : at])
         attempt.due = _due(attempt.excerpt, Source("" if least is SHORT else earlier), least)
 
-    cut = [(a, parts) for a in attempts if a.lacking(a.verdict) and len(parts := _parts(a.excerpt.passage)) > 1]
+    cut = [(a, parts) for a in attempts if a.is_short_of_something and len(parts := _parts(a.excerpt.passage)) > 1]
     rest = iter(writer.write([part for _, parts in cut for part in parts], progress))
     for attempt, parts in cut:
         attempt.consider(check(Draft.joined([next(rest) for _ in parts]), attempt.excerpt.passage, given))

@@ -1,4 +1,4 @@
-"""Lists of words, from recipes. `scripts/reproduce make_vocabulary` makes the foods and the other words."""
+"""Lists of words, from recipes. `scripts/reproduce make_vocabulary` makes all but `verbs`, which is fixed."""
 
 from functools import cache
 from pathlib import Path
@@ -6,5 +6,5 @@ from typing import Literal
 
 
 @cache
-def vocabulary(name: Literal["foods", "other_words", "verbs"]) -> frozenset[str]:
+def vocabulary(name: Literal["foods", "openers", "other_words", "verbs"]) -> frozenset[str]:
     return frozenset(Path(__file__).with_name(f"{name}.txt").read_text("utf-8").split())
