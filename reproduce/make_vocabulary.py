@@ -1,4 +1,4 @@
-"""Make the lists of foods, of words that open a command, and of other kitchen words, which the check on the writers uses.
+"""Make the lists for the writers' check: foods, words that open a command, and other kitchen words.
 
     scripts/reproduce make_vocabulary text/recipes-train.jsonl.xz -o src/forestep/text/vocabulary
 

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
+from huggingface_hub import snapshot_download
 from tiny_llama import write_gguf
 
 import forestep
@@ -81,7 +82,12 @@ def test_words_cannot_open_a_turn_of_their_own(mock):
 
 
 def test_a_local_model_answers_each_question_of_a_batch():
-    chat, shown = LocalChat("HuggingFaceTB/SmolLM2-135M-Instruct"), [("The capital of Spain?", "Madrid")]
+    pinned = {"revision": "12fd25f77366fa6b3b4b768ec3050bf629380bac", "allow_patterns": ["*.json", "model.safetensors"]}
+    try:
+        folder = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", **pinned)
+    except OSError as error:
+        pytest.skip(f"needs SmolLM2-135M-Instruct, which cannot be had: {type(error).__name__}")
+    chat, shown = LocalChat(folder), [("The capital of Spain?", "Madrid")]
     first, second = chat.replies(
         "Be brief.", ["The capital of France?", "And what is the capital of Italy?"], 12, shown
     )

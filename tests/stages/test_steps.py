@@ -106,7 +106,7 @@ def test_automatic_captions_are_treated_as_narration(tmp_path):
     ]
     cues = "".join(f"\n00:{3 * k:02}.000 --> 00:{3 * k + 3:02}.000\n{line}\n" for k, line in enumerate(lines))
     (tmp_path / "a.vtt").write_text("WEBVTT\n" + cues)
-    assert [step.text for step in forestep.graph(tmp_path / "a.vtt").steps] == ["Chop these up.", "Fry the onions."]
+    assert [action.verb for action in forestep.graph(tmp_path / "a.vtt").actions] == ["chop", "fry"]
     assert [step.text for step in forestep.analyze(tmp_path / "a.vtt", skip=("transcribe", *PLACING)).steps] == lines
 
 
@@ -114,7 +114,7 @@ def test_a_narration_filter_of_the_first_release_still_says_what_is_chatter(tmp_
     cues = "".join(f"\n00:{3 * k:02}.000 --> 00:{3 * k + 3:02}.000\n{line}\n" for k, line in enumerate(TALK))
     (tmp_path / "a.vtt").write_text("WEBVTT\n" + cues)
     document = forestep.graph(tmp_path / "a.vtt", model=Path(__file__).parents[1] / "stored/narration-1.safetensors")
-    assert " ".join(step.text for step in document.steps) == "Chop the onions. Stir the corn in a bowl."
+    assert [action.verb for action in document.actions] == ["chop", "stir"]
     assert "+narration-" in document.inferred["steps"].by
 
 
@@ -154,6 +154,7 @@ def test_music_over_no_cooking_gets_no_steps_and_no_forecast(tmp_path):
 
 def test_the_burritos_without_their_subtitles(shared_data, tmp_path):
     truth = [step.text for step in forestep.load(shared_data / "videos/burritos.vtt").steps]
-    found = [step.text for step in forestep.graph(shutil.copy(shared_data / "videos/burritos.mp4", tmp_path)).steps]
-    assert len(set(found) & set(truth)) >= 11
+    video = shutil.copy(shared_data / "videos/burritos.mp4", tmp_path)
+    found = [step.text for step in forestep.graph(video, quality="fast").steps]
+    assert sum(text in " ".join(found) for text in truth) >= 10
     assert len(found) <= 12

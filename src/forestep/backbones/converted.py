@@ -18,7 +18,7 @@ def load(kind: Literal["Whisper", "Generator"], name: str, device: torch.device)
     from huggingface_hub import constants
 
     runtime = ctranslate2.models.Whisper if kind == "Whisper" else ctranslate2.Generator
-    kept = Path(constants.HF_ASSETS_CACHE, "forestep", f"{kind.lower()}-int8-{fingerprint(hub.identity(name))}")
+    kept = Path(constants.HF_ASSETS_CACHE, "forestep", f"{kind.lower()}-int7-{fingerprint(hub.identity(name))}")
     options = {"device": device.type, "device_index": device.index or 0, "intra_threads": torch.get_num_threads()}
     if kept.is_dir():
         with suppress(RuntimeError, ValueError, MemoryError):  # a damaged copy is made again
@@ -50,4 +50,14 @@ def _convert(name: str, folder: Path) -> None:
         def load_model(self, model_class: Any, *_: Any, **__: Any) -> Any:
             return hub.load(model_class, name, dtype="auto")
 
-    Converter(str(hub.fetch(name))).convert(str(folder), quantization="int8")
+    spec = Converter(str(hub.fetch(name)))._load()
+    spec.validate()
+    spec.optimize(quantization="int8")
+    # Seven bits: AVX2 adds each pair of products in 16, and with eight they overflow and garble the words.
+    variables = spec.variables()
+    for key in variables:
+        if f"{key}_scale" in variables and not isinstance(variables[key], str) and variables[key].dtype == "int8":
+            levels, scale = variables[key].numpy(), variables[f"{key}_scale"].numpy()
+            levels[...], scale[...] = (levels * (63 / 127)).round(), scale * (63 / 127)
+    folder.mkdir()
+    spec.save(str(folder))

@@ -13,7 +13,7 @@ from forestep.text.words import stem
 
 _WORD = re.compile(r"[^\W\d_]+")
 _UNITS = {
-    "tbsp": r"table ?spoon|tbs|tbl|spoon", "tsp": r"tea ?spoon|tsp", "lb": r"pound|lb", "oz": r"ounce|oz",
+    "tbsp": r"table ?spoon|tbs|tbl|(?<!tea)(?<!tea )spoon", "tsp": r"tea ?spoon|tsp", "lb": r"pound|lb", "oz": r"ounce|oz",
     "minute": r"min", "hour": r"hour|hr|\d ?h\b", "second": r"sec|\d ?s\b", "cup": r"cup|\d ?c\b",
     "g": r"gram|\d ?g|\bg\b", "kg": r"kilo|kg", "ml": r"ml|mil",
 }  # fmt: skip
@@ -34,8 +34,8 @@ _OTHER_FOOD = re.compile(r"\b(?:or|could|can also|substitute|swap|if you)\b[^.,\
 _OTHER_WAY = re.compile(r"\b(?:if you don't have|you (?:can|could) also|alternatively)\b[^.!?]{0,90}$")
 # These say little, and a command often has another word for them.
 _LIGHT_VERBS = frozenset(
-    "add allow be check continue cook create drop dump finish get give grab have hold keep leave let make mix move "
-    "place pop pour enjoy try start begin do go serve look watch turn bring  prepare put run set stick take taste throw toss use wait work".split()
+    "add allow bring check cook do drop dump finish fit follow give have hold keep leave let make mix move note place "
+    "pop pour prepare put run serve set start stick stop stuff take taste throw toss turn use watch work".split()
 )
 
 
