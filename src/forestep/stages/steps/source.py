@@ -13,7 +13,8 @@ from forestep.text.words import stem
 
 _WORD = re.compile(r"[^\W\d_]+")
 _UNITS = {
-    "tbsp": r"table ?spoon|tbs|tbl|(?<!tea)(?<!tea )spoon", "tsp": r"tea ?spoon|tsp", "lb": r"pound|lb", "oz": r"ounce|oz",
+    "tbsp": r"table ?spoon|tbs|tbl|(?<!tea)(?<!tea )spoon", "tsp": r"tea ?spoon|tsp",
+    "lb": r"pound|lb", "oz": r"ounce|oz",
     "minute": r"min", "hour": r"hour|hr|\d ?h\b", "second": r"sec|\d ?s\b", "cup": r"cup|\d ?c\b",
     "g": r"gram|\d ?g|\bg\b", "kg": r"kilo|kg", "ml": r"ml|mil",
 }  # fmt: skip
@@ -24,7 +25,7 @@ _ALIKE = 0.72
 _AGAINST = re.compile(
     r"\b(?:not|never|no need|dont|\w+n't|avoid\w*|resist|refrain|without|instead of|rather than|stop(?= \w+ing)"
     r"|no(?=(?: \w+){1,2}$)|worst|last thing|mistake|tempted|unless you|otherwise you|or (?:else )?you"
-    r"|last time|used to|nearly|accidentally|too (?:easy|many people)|ruin)\b"
+    r"|last time|used to|nearly|accidentally|too (?:easy|many people)|ruin|(?<!\bi )(?<!\bwe )(?<!you )would)\b"
     r"(?! (?:forget|be (?:afraid|shy|scared)|hesitate|only|worry|have|wait|like|know|mind|already|stick|skip))"
 )
 _CLAUSE_ENDS = re.compile(r"[.!?;,:]|\b(?:but|just|then|so|now|until|because|instead(?! of)|and (?:we|i|you|add))\b")
@@ -148,7 +149,8 @@ class Source:
         return self.text[max(0, place.start() - 120) : place.start()]
 
     def _is_disowned(self, place: re.Match[str]) -> bool:
-        before = " ".join(_CLAUSE_ENDS.split(self._before(place))[-1].split()[-_SCOPE_WORDS:])
+        unbroken = re.sub(r"(not|n't|never),[^,.]{1,30},", r"\1", self._before(place))  # "never, ever, stir"
+        before = " ".join(_CLAUSE_ENDS.split(unbroken)[-1].split()[-_SCOPE_WORDS:])
         after = " ".join(self.text[place.end() :].split()[:12])
         cue = _AGAINST.search(f"{before} {place[0]}")
         is_condition = cue and re.search(r"\b(?:if|when|why)\b(?: \w+)? ?$", before[: cue.start()])
