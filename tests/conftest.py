@@ -16,6 +16,10 @@ from forestep.config import FAST_SPEECH
 SHARED = Path(__file__).parents[2] / "shared"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--firefox", metavar="PATH", help="run the browser tests in this Firefox, and not in Chromium")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_feature_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
@@ -44,7 +48,12 @@ def demo(_analysed_demo):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(request):
+    if firefox := request.config.getoption("firefox"):
+        camera = {"media.navigator.streams.fake": True, "media.navigator.permission.disabled": True}
+        with sync_playwright() as playwright:  # this channel drives a stock Firefox, over WebDriver BiDi
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=firefox, firefox_user_prefs=camera)
+        return
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if program is None:
         pytest.skip("needs Chromium on the PATH")

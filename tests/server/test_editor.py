@@ -125,6 +125,16 @@ def test_the_list_and_the_page_of_a_job_follow_what_happens_elsewhere(page, clie
     expect(page.locator("main")).to_contain_text("There is no such job.")
 
 
+def test_prose_that_is_pasted_before_numbered_steps_is_shown(page):
+    page.goto("/")
+    page.click("#paste summary")
+    prose = "My aunt always made this on Sundays.\n\nPreheat the oven to 200 C.\n\n"
+    page.get_by_label("Recipe", exact=True).fill(prose + "1. Slice the leeks.\n2. Bake them.")
+    press(page, "Analyse")
+    expect(page.locator("#notes").get_by_text("My aunt always made this on Sundays.")).to_be_visible()
+    shows(page, ["Preheat the oven to 200 C.", "Slice the leeks.", "Bake them."])
+
+
 def test_text_in_a_closed_paste_box_is_not_sent(page, tmp_path):
     (tmp_path / "a.md").write_text("Toast the bread.")
     page.goto("/")
