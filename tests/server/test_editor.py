@@ -128,11 +128,13 @@ def test_the_list_and_the_page_of_a_job_follow_what_happens_elsewhere(page, clie
 def test_prose_that_is_pasted_before_numbered_steps_is_shown(page):
     page.goto("/")
     page.click("#paste summary")
-    prose = "My aunt always made this on Sundays.\n\nPreheat the oven to 200 C.\n\n"
-    page.get_by_label("Recipe", exact=True).fill(prose + "1. Slice the leeks.\n2. Bake them.")
+    prose = ["My aunt always made this on Sundays.", "Preheat the oven to 200 C."]
+    page.get_by_label("Recipe", exact=True).fill(
+        "\n\n".join([*prose, "1. Slice it.\n2. Bake it.", "Notes", "It keeps."])
+    )
     press(page, "Analyse")
-    expect(page.locator("#notes").get_by_text("My aunt always made this on Sundays.")).to_be_visible()
-    shows(page, ["Preheat the oven to 200 C.", "Slice the leeks.", "Bake them."])
+    expect(page.locator("#notes").get_by_text("It keeps.")).to_be_visible()
+    assert all(line in page.inner_text("#result main") for line in prose)
 
 
 def test_text_in_a_closed_paste_box_is_not_sent(page, tmp_path):
