@@ -61,6 +61,7 @@ def test_a_reference_is_corrected_by_keyboard_and_a_box_by_dragging(page, job, a
     expect(page.get_by_role("button", name="Correct step 3")).to_be_focused()
 
     page.get_by_label("Correct step 1").click()
+    expect(page.locator("#editor")).to_be_visible()
     expect(page.locator("#sketch img")).to_have_js_property("naturalWidth", 640)
     x, y, width, height = page.locator("#sketch").bounding_box().values()
     page.mouse.move(x + 0.6 * width, y + 0.7 * height)

@@ -1,5 +1,5 @@
 // The revision of the document that the page shows, and the one way by which the page changes it.
-import { $, call, complain, guarded } from "./common.js";
+import { $, call, complain, guarded, sleep } from "./common.js";
 
 export const address = `/api/jobs/${$("#job").dataset.id}`;
 export const numberIn = (field) => (field.value === "" ? null : Number(field.value));
@@ -8,10 +8,17 @@ let [isSaving, asked, answered] = [false, 0, 0];
 
 class Conflict extends Error {}
 
+// A button that is replaced between its press and its release is never clicked, so a redraw waits for that.
+let released;
+$("#result").addEventListener("pointerdown", () => {
+  released = Promise.race([new Promise((resolve) => addEventListener("click", resolve, { once: true })), sleep(2000)]);
+});
+
 export async function redraw() {
   const [piece, turn] = [document.createElement("template"), ++asked];
   piece.innerHTML = await call("GET", address.replace("/api/", "/pieces/")); // the server has escaped it
   const known = JSON.parse($("main", piece.content).dataset.known);
+  await released;
   if (turn < answered) return;
   answered = turn;
   if (known.revision === shown.revision && known.edition === shown.edition) return;
