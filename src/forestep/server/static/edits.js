@@ -23,7 +23,7 @@ export async function redraw() {
   answered = turn;
   if (known.revision === shown.revision && known.edition === shown.edition) return;
   const focused = $("#result").contains(document.activeElement) && document.activeElement.ariaLabel;
-  for (const { id } of document.querySelectorAll("#result details[id][open]")) piece.content.getElementById(id)?.toggleAttribute("open");
+  for (const { id } of document.querySelectorAll("#result details[id][open]")) piece.content.getElementById(id)?.toggleAttribute("open", true);
   $("#result").replaceChildren(piece.content);
   if (focused) $(`[aria-label="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
   shown = known;
