@@ -148,6 +148,18 @@ def test_text_in_a_closed_paste_box_is_not_sent(page, tmp_path):
     shows(page, ["Toast the bread."])
 
 
+def test_a_step_and_an_ingredient_lead_to_their_moments(page, tmp_path):
+    shown, said = ([{"source": source, "text": "onion", "start": at}] for source, at in (("screen", 7), ("speech", 3)))
+    step = {"text": "Chop the onion.", "start": 0, "end": 9, "actions": [], "evidence": said}
+    fields = {"steps": [step], "ingredients": ["1 onion"], "ingredient_evidence": {"1 onion": shown}}
+    (tmp_path / "a.json").write_text(json.dumps(fields | {"forecast": {"steps": []}}))
+    analyse(page, write_video(tmp_path / "a.mp4", STEADY), tmp_path / "a.json")
+    page.evaluate("video.playbackRate = 0")
+    for place, time in (("#about", 7), ("#step-1", 3)):
+        page.locator(place).get_by_role("link", name=f"0:0{time}").click()
+        expect(page.locator("#video")).to_have_js_property("currentTime", time)
+
+
 def test_hevc_plays_from_a_copy_and_its_boxes_stay_in_full_screen(page, tmp_path):
     analyse(page, write_video(tmp_path / "a.mov", STEADY[:50], codec="libx265"), with_a_box(tmp_path))
     expect(page.locator("#video")).to_have_js_property("videoWidth", 96)
