@@ -64,7 +64,7 @@ def add_step(editor: Editor, step: arrangement.NewStep) -> Job:
 @router.patch("/steps/{number}", status_code=202)
 def correct_step(editor: Editor, number: int, correction: corrections.StepCorrection) -> Job:
     """Correct the sentence, times or entities of a step, counted from 1. What depends on them is worked out again."""
-    return editor.save(f"Correct step {number}", lambda found: corrections.correct_step(found, number, correction))
+    return editor.save(f"Change step {number}", lambda found: corrections.correct_step(found, number, correction))
 
 
 @router.delete("/steps/{number}", status_code=202)
