@@ -85,7 +85,7 @@ DAIRY = Food(
 EGG = Food("egg yolk mayo mayonnaise", f"{_IMITATION} flax chia")
 HONEY = Food("honey", _IMITATION)
 GLUTEN = Food(
-    f"{_PASTAS} flour wheat bread bread_crumb panko couscous barley rye semolina pastry beer",
+    f"{_PASTAS} flour(?:ed)? wheat bread bread_crumb panko couscous barley rye semolina pastry beer",
     f"{_IMITATION} {_PLANTS} corn chickpea tapioca potato cassava buckwheat sorghum quinoa lentil squash cauliflower",
 )
 NUT = Food("nut almond walnut pecan cashew hazelnut pistachio peanut macadamia", _IMITATION)

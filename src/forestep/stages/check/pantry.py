@@ -22,7 +22,7 @@ _PARTS = frozenset(content_stems("hearts whites breast bulb pod seeds sprig gran
 _SAME = dict(
     content_stems(pair)
     for pair in (
-        *("stock broth", "chile chili", "chilli chili", "garbanzo chickpea", "prawn shrimp", "yoghurt yogurt"),
+        *("stock broth", "chilli chili", "garbanzo chickpea", "prawn shrimp", "yoghurt yogurt"),
         *("courgette zucchini", "aubergine eggplant", "cornflour cornstarch", "rocket arugula", "scallion onion"),
         *("mayo mayonnaise", "parm parmesan"),
     )
@@ -30,6 +30,7 @@ _SAME = dict(
 
 
 def _stems(text: str) -> list[str]:
+    text = re.sub(r"\bchile", "chili", text.lower())  # its stem would be that of "chill"
     return [_SAME.get(stem, stem) for stem in content_stems(text)]
 
 
