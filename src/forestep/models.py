@@ -22,6 +22,7 @@ from forestep.papers.zero_shot.forecaster import ZeroShotForecaster
 from forestep.quality import quality_of
 from forestep.stages.check.cooking import Cooking
 from forestep.stages.forecast.forecaster import DefaultForecaster
+from forestep.stages.forecast.instructed import InstructedForecaster
 from forestep.stages.forecast.stage import Forecaster
 from forestep.stages.ground.grounder import DefaultGrounder
 from forestep.stages.ground.stage import Grounder
@@ -211,6 +212,9 @@ class Models:
     def forecaster(self) -> Forecaster:
         if "forecaster" in self.plugins:
             return plugins.OwnForecaster(self.plugins["forecaster"])
+        # Not at `best` quality alone, whose model would take minutes over a forecast after every step.
+        if "forecaster" not in self.checkpoints and (self.config.language_model or self.config.server) and self.chat:
+            return InstructedForecaster(self.chat)
         checkpoint = self.checkpoint("forecaster")
         if checkpoint.description.kind == "zero-shot":
             return ZeroShotForecaster(checkpoint, self.device, self.cache)
