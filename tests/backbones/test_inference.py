@@ -48,7 +48,8 @@ def test_the_detector_gives_the_stock_models_boxes_and_logits(frame):
     quick = Detector(precision="integer")
     (rough,) = quick.regions([frame], 12 * 7)
     best = rough.logits(quick.phrases(PHRASES[:1]))[0].argmax()
-    assert iou(rough.boxes[best, None], boxes[stock.logits[0, :, 0].argmax(), None]) > 0.8
+    assert stock.logits[0, best, 0] > stock.logits[0, :, 0].max() - 0.2  # the best two boxes all but tie
+    assert iou(rough.boxes[best, None], boxes[best, None]) > 0.9
 
 
 def test_the_matcher_gives_the_stock_models_vectors(frame):
