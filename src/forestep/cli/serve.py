@@ -53,14 +53,14 @@ def serve(
     if model or device != "auto" or request.config.model_fields_set:
         request.loaded_models().check()  # a wrong one should stop the server, and not fail every job
     try:
-        transcriber = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise OutputError(f"cannot listen on port {port}: {one_line(error)}; choose another with --port") from error
     folder = data or user_data_path("forestep")
     app = create_app(folder, request, token)
-    address = f"http://{f'[{host}]' if ':' in host else host}:{transcriber.getsockname()[1]}/"
+    address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
     complain("serving", f"{address}{'?token=TOKEN' if token else ''} with its jobs in {folder}; stop with Ctrl+C")
     # The access log is off, as it would hold the token.
     serving = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=2)
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(serving).run([transcriber])
+        uvicorn.Server(serving).run([listener])

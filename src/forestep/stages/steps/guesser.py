@@ -90,11 +90,11 @@ class Guesser:
         return found
 
     def vessel(self, frame: Image) -> str | None:
-        """Where one clearly shows."""
+        """Where one clearly shows. A plate only holds a thing up to the camera."""
         names = self._settings.vessels
         evidence = self._head.adapter.cue_evidence(self.image_text.pictures([frame])[0].float())[-len(names) :]
         best = int((evidence + _HABIT * self._head.log_priors[-len(names) :]).argmax())
-        return names[best] if evidence[best] > _CLEARLY else None
+        return names[best] if evidence[best] > _CLEARLY and names[best] != "plate" else None
 
     def describe(self, pictures: Sequence[Floats]) -> str | None:
         """None where they do not show cooking."""

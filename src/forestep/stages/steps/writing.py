@@ -59,7 +59,8 @@ def write(
     attempts = [_Attempt(e, check(draft, e.passage, given)) for e, draft in zip(excerpts, drafts, strict=True)]
     for at, attempt in enumerate(attempts):
         earlier = " ".join(other.verdict.kept.commands for other in attempts[max(0, at - 30) : at])
-        attempt.due = _due(attempt.excerpt, Source("" if least is SHORT else earlier), least)
+        if earlier.strip() or attempt.verdict.kept.commands:  # an introduction names foods and times, and is no work
+            attempt.due = _due(attempt.excerpt, Source("" if least is SHORT else earlier), least)
 
     cut = [(a, parts) for a in attempts if a.is_short_of_something and len(parts := _parts(a.excerpt.passage)) > 1]
     rest = iter(writer.write([part for _, parts in cut for part in parts], progress))
@@ -99,6 +100,10 @@ def _with_quotations(attempts: Sequence[_Attempt], least: Thresholds) -> list[Wr
         excerpt, kept = attempt.excerpt, attempt.verdict.kept
         said = excerpt.texts(least.pressed) if attempt.verdict.is_command_lost else []
         quoted = [max(said, key=lambda text: len({*text.lower().split()} - {*kept.commands.split()}))] if said else []
+        if least is SHORT and kept.commands and not quoted:
+            foods = [word for word in attempt.due if word in vocabulary("foods") and word not in told.lower()]
+            quoted = [part.text for part in _parts(excerpt.passage) if any(map(Source(part.text).has, foods))]
+            kept.ingredients += foods
         # A time before any work is the whole dish's: "done in 30 minutes".
         if has_begun := has_begun or bool(kept.commands):
             quoted += _round_settings(excerpt.texts(least.timed), " ".join([told, *quoted]))
@@ -119,5 +124,5 @@ def _round_settings(texts: Sequence[str], commands: str) -> list[str]:
 
 def _quotation(said: str) -> str:
     """In quotation marks, because cut to a command a warning or a joke could change its meaning."""
-    text = " ".join(_FILLERS.sub("", said).split()).strip(" ,.")
+    text = " ".join(_FILLERS.sub("", said.partition("(picture:")[0]).split()).strip(" ,.")
     return f"“{text[:1].upper()}{text[1:]}.”"
