@@ -113,17 +113,17 @@ def test_an_edit_made_during_the_work_is_kept(analyze, monkeypatch, given):
 
 
 def test_videos_of_one_name_keep_their_own_results_and_corrections(analyze):
-    video("2023/videos/a.mp4", "Stir the corn.")
-    video("2024/videos/a.mp4", "Wash the rice.")
-    analyze("2023/videos")
+    video("2023/films/a.mp4", "Stir the corn.")
+    video("2024/films/a.mp4", "Wash the rice.")
+    analyze("2023/films")
     edit("out/a.json", "corn", "peas")
-    assert "1 analysed" in analyze("2024/videos").err
-    assert analyze("2024/videos/a.mp4").code == 0
+    assert "1 analysed" in analyze("2024/films").err
+    assert analyze("2024/films/a.mp4").code == 0
     assert sentences() == ["Stir the peas.", "Wash the rice."]
     edit("out/a-2.json", "rice", "kale")
     Path("out/a.json").unlink()
     Path("2024").rename("moved")
-    assert analyze("moved/videos", "--json").documents[0]["steps"][0]["text"] == "Wash the kale."
+    assert analyze("moved/films", "--json").documents[0]["steps"][0]["text"] == "Wash the kale."
 
 
 def test_recipes_of_one_name_keep_their_own_results(analyze):
@@ -134,11 +134,11 @@ def test_recipes_of_one_name_keep_their_own_results(analyze):
 
 
 def test_long_names_that_begin_alike_keep_their_own_results(analyze):
-    video(f"videos/{LONG}2.mp4", "Wash the rice.")
-    analyze("videos")
+    video(f"films/{LONG}2.mp4", "Wash the rice.")
+    analyze("films")
     edit(f"out/{LONG[:60]}.json", "rice", "kale")
-    video(f"videos/{LONG}1.mp4")
-    assert analyze("videos").err.endswith("1 analysed, 1 done before, 0 failed\n")
+    video(f"films/{LONG}1.mp4")
+    assert analyze("films").err.endswith("1 analysed, 1 done before, 0 failed\n")
     edit(second := f"out/{LONG[:60]}-2.json", "corn", "peas")
     assert analyze(second).code == 0
     assert sentences() == ["Stir the peas.", "Wash the kale."]
@@ -155,10 +155,10 @@ def test_the_lines_of_a_batch_keep_their_own_results_in_any_order(analyze):
 
 def test_the_first_releases_results_are_known_and_its_exports_replaced(analyze, command, first_release):
     before = held()
-    assert "1 done before" in command("analyze", "videos", *AS_STORED).err
+    assert "1 done before" in command("analyze", "films", *AS_STORED).err
     assert "warning" not in analyze("soup.md").err
     edit("out/a.json", '"text": "Stir the corn."', '"text": "Stir the peas."')
-    write_video("videos/a.mp4", [2 + time for time in STEADY[:10]], first=-2)  # so that the still differs too
+    write_video("films/a.mp4", [2 + time for time in STEADY[:10]], first=-2)  # so that the still differs too
     assert "warning" not in analyze("out/a.json", *EXPORTS).err
     assert held().keys() == before.keys() | {"soup.html"}
     assert [name for name in FILES if held()[name] == before[name]] == []
@@ -169,15 +169,15 @@ def test_the_first_releases_results_are_known_and_its_exports_replaced(analyze, 
 )
 def test_an_edited_export_of_the_first_release_stays(analyze, first_release, name, old, new):
     edit(f"out/{name}", old, new)
-    analyze("videos/a.mp4", *EXPORTS)
+    analyze("films/a.mp4", *EXPORTS)
     assert new.encode() in held()[name]
 
 
 def test_the_first_releases_result_is_not_taken_for_that_of_a_namesake(command, first_release):
     edit("out/a.json", "corn", "peas")
-    video("new/videos/a.mp4", "Wash the rice.", frames=20)
-    Path("videos").rename("moved")
-    command("analyze", "new/videos", "moved", *AS_STORED)
+    video("new/films/a.mp4", "Wash the rice.", frames=20)
+    Path("films").rename("moved")
+    command("analyze", "new/films", "moved", *AS_STORED)
     assert sentences() == ["Chop the leeks.", "Stir the peas.", "Wash the rice."]
 
 
@@ -185,19 +185,19 @@ def test_a_correction_that_the_first_release_left_unsealed_stays_its_videos(anal
     fields = json.loads(Path("out/a.json").read_text())
     write("out/a.json", json.dumps(fields | {"inferred": {}, "title": "Mine"}))
     assert analyze("out/a.json").code == 0
-    assert analyze("videos", "--json").documents[0]["title"] == "Mine"
+    assert analyze("films", "--json").documents[0]["title"] == "Mine"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
 def test_a_name_that_is_not_utf8_ends_no_batch(analyze):
     odd = os.fsdecode(b"caf\xe9")
     write(f"{odd}/{odd}.md", "Chop the leeks.")
-    video("videos/z.mp4")
-    shutil.copy("videos/z.mp4", f"videos/{odd}.mp4")
+    video("films/z.mp4")
+    shutil.copy("films/z.mp4", f"films/{odd}.mp4")
     for _ in range(2):
-        text, refused, last = analyze(f"{odd}/{odd}.md", "videos", "--json").documents
+        text, refused, last = analyze(f"{odd}/{odd}.md", "films", "--json").documents
         assert (text["id"], last["id"], len(sentences())) == ("caf\\xe9", "z", 2)
-        assert refused["error"].startswith("videos/caf\\xe9.mp4: its path is not UTF-8")
+        assert refused["error"].startswith("films/caf\\xe9.mp4: its path is not UTF-8")
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
