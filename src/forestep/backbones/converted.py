@@ -1,4 +1,4 @@
-"""A backbone in 8 bits on CTranslate2."""
+"""A backbone on CTranslate2, stored in 8 bits."""
 
 import tempfile
 from contextlib import suppress
@@ -20,9 +20,11 @@ def load(kind: Literal["Whisper", "Generator"], name: str, device: torch.device)
     runtime = ctranslate2.models.Whisper if kind == "Whisper" else ctranslate2.Generator
     kept = Path(constants.HF_ASSETS_CACHE, "forestep", f"{kind.lower()}-int7-{fingerprint(hub.identity(name))}")
     options = {"device": device.type, "device_index": device.index or 0, "intra_threads": torch.get_num_threads()}
+    # A language model has a few huge activations, and in 8 bits it answers with nonsense.
+    options["compute_type"] = "int8" if kind == "Whisper" else "float32"
     if kept.is_dir():
         with suppress(RuntimeError, ValueError, MemoryError):  # a damaged copy is made again
-            return runtime(str(kept), compute_type="int8", **options)
+            return runtime(str(kept), **options)
     try:
         with _scratch(kept.parent) as scratch:
             _convert(name, made := Path(scratch, "model"))
@@ -30,7 +32,7 @@ def load(kind: Literal["Whisper", "Generator"], name: str, device: torch.device)
                 if kept.is_dir():
                     kept.rename(Path(scratch, "old"))
                 made = made.rename(kept)
-            return runtime(str(made), compute_type="int8", **options)
+            return runtime(str(made), **options)
     except (OSError, RuntimeError, ValueError) as error:
         raise ModelError(f"{name}: cannot be converted for CTranslate2: {one_line(error)}") from error
 

@@ -37,7 +37,7 @@ def _messages(system: str, examples: Examples, user: str) -> list[Any]:
 
 
 class LocalChat(Chat):
-    """In 8 bits, on the CPU. For a GPU, or a design that CTranslate2 lacks, run a server."""
+    """On the CPU. For a GPU, or a design that CTranslate2 lacks, run a server."""
 
     def __init__(self, model: str) -> None:
         self._model, self.name = model, f"chat-{fingerprint(model if hub.revision(model) else hub.identity(model))}"
