@@ -56,7 +56,9 @@ def sentences():
 
 @pytest.fixture
 def first_release(command, tmp_path, monkeypatch):
-    """What its `analyze videos -o out` with every export, and `graph soup.md -o out`, left behind."""
+    """What its `analyze films -o out` with every export, and `graph soup.md -o out`, left behind."""
+    (tmp_path / "usual.toml").write_text("# the defaults, as that release had no settings\n")
+    monkeypatch.setenv("FORESTEP_CONFIG", str(tmp_path / "usual.toml"))
     monkeypatch.chdir(shutil.copytree(Path(__file__).parents[1] / "stored/output-1", tmp_path / "output-1"))
 
 

@@ -145,8 +145,11 @@ def _plan(item: _Input, job: Job, folder: OutputFolder | None) -> Task | Outcome
 def _order(video: Path, job: Job) -> str:
     """A fingerprint of all that a video's result depends on."""
     files = [file_signature(file) for file in (video, *companions(video))]
-    request, changed = replace(job.request, device=""), job.request.modification_times()
-    scale = [job.scale] if job.scale != Scale() else []  # so that results made before there was one still match
+    request, changed = vars(replace(job.request, device="")), job.request.modification_times()
+    # What the first release lacked counts only where it is used, so that its results still match.
+    if not job.request.config.model_dump(exclude_defaults=True):
+        del request["config"]
+    scale = [job.scale] if job.scale != Scale() else []
     return fingerprint(files, request, changed, job.exports, job.report, forestep.__version__, *scale)
 
 

@@ -75,7 +75,9 @@ def _is_listed(block: Block) -> bool:
 
 
 def _is_measured(block: Block) -> bool:
-    return block.kind != "heading" and bool(find_quantity(block.text[:100])) and chances(block.text).ingredient > 0.5
+    if block.kind == "heading" or re.match(r"\d{1,2}:\d\d\b", block.text):  # a chapter's time is no amount
+        return False
+    return bool(find_quantity(block.text[:100])) and chances(block.text).ingredient > 0.5
 
 
 def _zones(blocks: list[Block], is_description: bool) -> Iterator[_Placed]:
