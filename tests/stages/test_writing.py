@@ -110,6 +110,7 @@ def test_a_label_follows_its_word_and_a_caption_is_not_read_twice():
     [
         ("toss in the cue men", "Add the cumin.", True),
         ("toss in the prawns", "Add the chicken.", False),
+        ("check back in a bit and add him", "Add the chicken.", False),
         ("a can of Coke", "Add chili powder.", False),
         ("bake it at three fifty for half an hour", "Bake at 350 for 1/2 hour.", True),
         ("marinate it a while", "Marinate for 30 minutes.", False),

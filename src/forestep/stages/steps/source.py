@@ -20,7 +20,8 @@ _UNITS = {
 }  # fmt: skip
 # These may complete a food's name: "soy" is soy sauce.
 _CLASSES = re.compile(r"\b(\w+) (?:sauce|cheese|syrup|lea(?:f|ves))\b|\begg (yolk|white)", re.IGNORECASE)
-_ALIKE = 0.72
+# How alike two words must be in spelling and in sound, together. An everyday word was probably heard right.
+_ALIKE, _EVERYDAY_ALIKE = 1.44, 1.62
 # What follows one of these, in the same clause, is not being recommended.
 _AGAINST = re.compile(
     r"\b(?:not|never|no need|dont|\w+n't|avoid\w*|resist|refrain|without|instead of|rather than|stop(?= \w+ing)"
@@ -56,10 +57,11 @@ class Source:
         self._stems, self._numbers = set(map(stem, self._words)), numbers_meant(self.text)
 
     @cached_property
-    def _runs(self) -> list[tuple[str, str]]:
+    def _runs(self) -> list[tuple[str, str, float]]:
         """A mishearing may split a word: "cue men"."""
-        runs = {"".join(self._words[at : at + size]) for at in range(len(self._words)) for size in (1, 2, 3)}
-        return [(run, _sound(run)) for run in runs - vocabulary("foods")]
+        runs = {tuple(self._words[at : at + size]) for at in range(len(self._words)) for size in (1, 2, 3)}
+        bars = {"".join(run): _EVERYDAY_ALIKE if vocabulary("other_words").issuperset(run) else _ALIKE for run in runs}
+        return [(run, _sound(run), bar) for run, bar in bars.items() if run not in vocabulary("foods")]
 
     def has(self, word: str) -> bool:
         return stem(word) in self._stems
@@ -72,9 +74,9 @@ class Source:
             return True
         sound = _sound(word)
         return any(
-            SequenceMatcher(None, word, run).ratio() + SequenceMatcher(None, sound, heard).ratio() >= 2 * _ALIKE
-            for run, heard in self._runs
-            if abs(len(run) - len(word)) <= 3
+            SequenceMatcher(None, word, run).ratio() + SequenceMatcher(None, sound, heard).ratio() >= bar
+            for run, heard, bar in self._runs
+            if len(word) > 3 and abs(len(run) - len(word)) <= 3
         )
 
     def untraced(self, text: str) -> list[str]:
