@@ -15,7 +15,7 @@ from forestep.backbones.speech import Transcriber
 from forestep.backbones.text import TextEncoder
 from forestep.cache import FeatureCache
 from forestep.checkpoints import SHIPPED, Checkpoint, read_checkpoint
-from forestep.config import FAST_SPEECH, IMAGE_TEXT_ENCODER, LANGUAGE_MODEL, SPEECH, TEXT_ENCODER, Config
+from forestep.config import FAST_SPEECH, IMAGE_TEXT_ENCODER, SPEECH, TEXT_ENCODER, Config
 from forestep.errors import ModelError, warn
 from forestep.papers.finding_it.model import FindingItGrounder, FindingItResolver, Settings
 from forestep.papers.zero_shot.forecaster import ZeroShotForecaster
@@ -163,8 +163,7 @@ class Models:
         """Only where the user asked for one."""
         if self.config.server:
             return ServerChat(self.config.server, self.config.language_model)
-        name = self.config.language_model or (LANGUAGE_MODEL if self.quality.level == "best" else None)
-        return LocalChat(name) if name else None
+        return LocalChat(self.config.language_model) if self.config.language_model else None
 
     @cached_property
     def writer(self) -> Writer:
@@ -212,8 +211,7 @@ class Models:
     def forecaster(self) -> Forecaster:
         if "forecaster" in self.plugins:
             return plugins.OwnForecaster(self.plugins["forecaster"])
-        # Not at `best` quality alone, whose model would take minutes over a forecast after every step.
-        if "forecaster" not in self.checkpoints and (self.config.language_model or self.config.server) and self.chat:
+        if "forecaster" not in self.checkpoints and self.chat:
             return InstructedForecaster(self.chat)
         checkpoint = self.checkpoint("forecaster")
         if checkpoint.description.kind == "zero-shot":

@@ -88,10 +88,9 @@ def test_a_local_model_answers_each_question_of_a_batch():
     except OSError as error:
         pytest.skip(f"needs SmolLM2-135M-Instruct, which cannot be had: {type(error).__name__}")
     chat, shown = LocalChat(folder), [("The capital of Spain?", "Madrid")]
-    first, second = chat.replies(
-        "Be brief.", ["The capital of France?", "And what is the capital of Italy?"], 12, shown
-    )
-    assert ("Paris" in first, "Rome" in second) == (True, True)
+    questions = ["The capital of France?", "And what is the capital of Italy?"]
+    first, second = chat.replies("Be brief.", questions, 12, shown)
+    assert (first, second) == ("Paris", chat.reply("Be brief.", questions[1], 12, shown))
 
 
 @pytest.mark.skipif(not shutil.which("llama-server"), reason="needs llama.cpp's llama-server on the PATH")

@@ -155,6 +155,6 @@ def test_music_over_no_cooking_gets_no_steps_and_no_forecast(tmp_path):
 def test_the_burritos_without_their_subtitles(shared_data, tmp_path):
     truth = [step.text for step in forestep.load(shared_data / "videos/burritos.vtt").steps]
     video = shutil.copy(shared_data / "videos/burritos.mp4", tmp_path)
-    found = [step.text for step in forestep.graph(video, quality="fast").steps]
+    found = [step.text for step in forestep.graph(video).steps]
     assert sum(text in " ".join(found) for text in truth) >= 10
     assert len(found) <= 12

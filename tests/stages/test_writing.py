@@ -63,7 +63,7 @@ def test_no_warning_or_joke_becomes_a_command(tmp_path):
     commands = [s.lower() for step in forestep.graph(captions(tmp_path, lines)).steps for s in sentences(step.text)]
     assert any("add" in command and "rice" in command for command in commands)
     verbs = {mishap.split()[0] for mishap in MISHAPS}
-    assert [c for c in commands if not c.startswith(("do not", "“")) and verbs & set(c.split())] == [], lines
+    assert [c for c in commands if not c.startswith(("do not", "“")) and verbs & set(c.split())] == []
 
 
 def test_talk_becomes_a_whole_recipe_with_its_evidence(tmp_path):

@@ -35,7 +35,8 @@ class Verdict:
 
 def check(draft: Draft, passage: Passage, given: str = "") -> Verdict:
     """`given` has the maker's own words, such as the title, by which a food may be named."""
-    said = passage.text.partition("(picture:")[0]
+    retraction = RETRACTED.search(passage.after.lower())
+    said = passage.text.partition("(picture:")[0] + (f" {retraction[0]}" if retraction else "")
     own, near = Source(_lead(passage.before) + said), Source(f"{passage.before} {passage.text}")
     named = Source(f"{passage.before} {passage.text} {' '.join(words(given))}")
     verdict, commands = Verdict(Draft(is_stand_in=draft.is_stand_in)), []

@@ -12,6 +12,7 @@ from forestep.text.numbers import in_digits, numerals
 from forestep.text.vocabulary import vocabulary
 
 _MOST_WORDS = 26
+_NEXT_BREATH = 5
 _FEW_WORDS = 350
 _LISTS = 0.7
 
@@ -60,7 +61,9 @@ def excerpts(
         is_shown = all(piece.source == "screen" for piece in pieces)
         picture = vessel_at((pieces[-1].start + pieces[-1].end) / 2) if is_shown else None
         earlier = " ".join(marked(c.pieces) for c in clauses[max(0, places.start - CONTEXT_WORDS) : places.start])
-        passage = Passage(marked(pieces) + f" (picture: {picture})" * bool(picture), last_words(earlier))
+        later = " ".join(marked(c.pieces) for c in clauses[places.stop : places.stop + 3]).split()[:_NEXT_BREATH]
+        text = marked(pieces) + f" (picture: {picture})" * bool(picture)
+        passage = Passage(text, last_words(earlier), " ".join(later))
         found.append(Excerpt(places, own, passage, picture))
     return found
 

@@ -153,7 +153,7 @@ class Source:
     def _is_disowned(self, place: re.Match[str]) -> bool:
         unbroken = re.sub(r"(not|n't|never),[^,.]{1,30},", r"\1", self._before(place))  # "never, ever, stir"
         before = " ".join(_CLAUSE_ENDS.split(unbroken)[-1].split()[-_SCOPE_WORDS:])
-        after = " ".join(self.text[place.end() :].split()[:12])
+        after = " ".join(self.text[place.end() :].split()[:10])
         cue = _AGAINST.search(f"{before} {place[0]}")
         is_condition = cue and re.search(r"\b(?:if|when|why)\b(?: \w+)? ?$", before[: cue.start()])
         return bool((cue and cue.start() < len(before) and not is_condition) or RETRACTED.search(after))
