@@ -12,7 +12,7 @@ from forestep.errors import ModelError, one_line
 from forestep.provenance import fingerprint
 
 
-def load(kind: Literal["Whisper", "Generator"], name: str, device: torch.device) -> Any:
+def load(kind: Literal["Whisper", "Generator"], name: str, device: torch.device, *, in_floats: bool = False) -> Any:
     """It is converted on first use, and kept beside the download if that place can be written."""
     import ctranslate2
     from huggingface_hub import constants
@@ -20,8 +20,7 @@ def load(kind: Literal["Whisper", "Generator"], name: str, device: torch.device)
     runtime = ctranslate2.models.Whisper if kind == "Whisper" else ctranslate2.Generator
     kept = Path(constants.HF_ASSETS_CACHE, "forestep", f"{kind.lower()}-int7-{fingerprint(hub.identity(name))}")
     options = {"device": device.type, "device_index": device.index or 0, "intra_threads": torch.get_num_threads()}
-    # A language model has a few huge activations, and in 8 bits it answers with nonsense.
-    options["compute_type"] = "int8" if kind == "Whisper" else "float32"
+    options["compute_type"] = "float32" if in_floats else "int8"
     if kept.is_dir():
         with suppress(RuntimeError, ValueError, MemoryError):  # a damaged copy is made again
             return runtime(str(kept), **options)

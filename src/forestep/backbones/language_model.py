@@ -44,7 +44,8 @@ class LocalChat(Chat):
 
     @cached_property
     def _generator(self) -> Any:
-        return converted.load("Generator", self._model, hub.choose_device("cpu"))
+        """It has a few huge activations, and computed in 8 bits it answers with nonsense."""
+        return converted.load("Generator", self._model, hub.choose_device("cpu"), in_floats=True)
 
     @cached_property
     def _tokenizer(self) -> Any:

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,8 @@ from forestep.readers.audio import RATE
 _NO_SPEECH = 0.6
 # or where its tokens' mean log-probability is lower than this, or its text packs smaller by more than this factor.
 _DOUBTFUL = -1.0
+# Now and then 8 bits garble clear speech, which is then heard again in 32.
+_CLEARLY_SPEECH, _UNSURE = 0.1, -0.7
 _REPETITIVE = 2.4
 _TOKENS_A_SECOND = 9
 _MOST_TOKENS, _HINT_TOKENS = 448, 100
@@ -37,7 +40,7 @@ class Whisper:
     def __init__(self, name: str, device: torch.device) -> None:
         from faster_whisper.feature_extractor import FeatureExtractor
 
-        self._tokenizer = hub.load_tokenizer(name)
+        self._name, self._tokenizer = name, hub.load_tokenizer(name)
         self._spectrogram = FeatureExtractor(feature_size=hub.settings_of(name)["num_mel_bins"])
         self._model = (
             converted.load("Whisper", name, torch.device("cpu"))
@@ -62,6 +65,15 @@ class Whisper:
 
     def hear(self, samples: NDArray[np.float32], hints: Sequence[str], before: str) -> Heard:
         """`hints` are words that may be said, the likeliest first. `before` is what was said last."""
+        heard, is_unsure = self._decode(samples, hints, before)
+        if is_unsure:
+            exact = copy(self)  # not kept, for its memory
+            exact._model = converted.load("Whisper", self._name, torch.device("cpu"), in_floats=True)
+            heard, _ = exact._decode(samples, hints, before)
+        return heard
+
+    def _decode(self, samples: NDArray[np.float32], hints: Sequence[str], before: str) -> tuple[Heard, bool]:
+        """And whether there is clearly speech of which it is unsure."""
         encoded, seconds = self._encode(self._model, samples), len(samples) / RATE
         language, its_chance, marks = "en", 1.0, ["<|startoftranscript|>"]
         if self._model.is_multilingual:
@@ -74,13 +86,15 @@ class Whisper:
             result = self._generate(encoded, opening, prompt, seconds)
             tokens = result.sequences_ids[0]
             if not prompt and result.no_speech_prob > _NO_SPEECH:
-                return Heard([])
+                return Heard([]), False
+            is_unsure = result.no_speech_prob < _CLEARLY_SPEECH and result.scores[0] < _UNSURE and language == "en"
             text = self._tokenizer.decode(tokens)
             is_looping = len(text.encode()) > _REPETITIVE * len(zlib.compress(text.encode()))
             is_misled = prompt and (result.no_speech_prob > _NO_SPEECH or is_copied(text, listed, before))
             if tokens and result.scores[0] > _DOUBTFUL and not is_looping and not is_misled:
-                return Heard(self._words(encoded, opening, tokens, seconds), language)
-        return Heard([], language if its_chance > 0.5 else None)  # a language can be told where its words cannot
+                return Heard(self._words(encoded, opening, tokens, seconds), language), is_unsure
+        # A language can be told where its words cannot.
+        return Heard([], language if its_chance > 0.5 else None), is_unsure
 
     def _tokens(self, text: str) -> list[int]:
         """A title that holds one of Whisper's own marks does not get to use it."""

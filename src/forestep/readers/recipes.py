@@ -21,6 +21,7 @@ _DESCRIBES = re.compile(
     r"\w+(?:ed|ly)(?:$| (?:and|or|in|into|for|to|with)\b)|\w+ly \w+(?: and \w+)?$|(?:to|for|plus|cut|at|or|about|such"
     r"|if|preferably|optional|room|beaten|torn|ground$|frozen$|skin|stems?|\w+ \w+ed$)\b"
 )
+_COLOURS = re.compile(r"\x1b\[[\d;]{0,20}m")  # in text that was copied from a terminal
 _READ_AS = {"ingredient": "read as an ingredient", "step": "read as a step", "aside": "left out of the steps"}
 _MOST_DOUBTS = 3
 
@@ -36,7 +37,7 @@ def read_recipe(text: str, path: Path) -> dict[str, Any]:
 
 def parse_recipe(text: str, where: str, *, is_description: bool = False, warns: bool = True) -> dict[str, Any]:
     """The fields of a document. A numbered or bulleted step stays whole; prose is split into sentences."""
-    blocks, facts = split_blocks(text, where)
+    blocks, facts = split_blocks(_COLOURS.sub("", text), where)
     title = None if is_description else _take_title(blocks)
     readings = read_roles(blocks, is_description=is_description)
     is_bare = not is_description and not any(block.section or find_quantity(block.text[:100]) for block in blocks)

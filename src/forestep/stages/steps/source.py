@@ -9,7 +9,7 @@ from jellyfish import metaphone
 
 from forestep.text.numbers import in_digits, numbers_meant, numerals
 from forestep.text.vocabulary import vocabulary
-from forestep.text.words import stem
+from forestep.text.words import PREPOSITIONS, stem
 
 _WORD = re.compile(r"[^\W\d_]+")
 _UNITS = {
@@ -60,6 +60,7 @@ class Source:
     def _runs(self) -> list[tuple[str, str, float]]:
         """A mishearing may split a word: "cue men"."""
         runs = {tuple(self._words[at : at + size]) for at in range(len(self._words)) for size in (1, 2, 3)}
+        runs = {run for run in runs if len(run) == 1 or not PREPOSITIONS.intersection(run)}  # "on one" is no onion
         bars = {"".join(run): _EVERYDAY_ALIKE if vocabulary("other_words").issuperset(run) else _ALIKE for run in runs}
         return [(run, _sound(run), bar) for run, bar in bars.items() if run not in vocabulary("foods")]
 
