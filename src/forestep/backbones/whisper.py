@@ -3,7 +3,6 @@
 import re
 import zlib
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +19,7 @@ from forestep.readers.audio import RATE
 _NO_SPEECH = 0.6
 # or where its tokens' mean log-probability is lower than this, or its text packs smaller by more than this factor.
 _DOUBTFUL = -1.0
-# Now and then 8 bits garble clear speech, which is then heard again in 32.
+# One wrong first word can derail greedy decoding, so clear speech that comes out unsure gets a beam.
 _CLEARLY_SPEECH, _UNSURE = 0.1, -0.7
 _REPETITIVE = 2.4
 _TOKENS_A_SECOND = 9
@@ -40,7 +39,7 @@ class Whisper:
     def __init__(self, name: str, device: torch.device) -> None:
         from faster_whisper.feature_extractor import FeatureExtractor
 
-        self._name, self._tokenizer = name, hub.load_tokenizer(name)
+        self._tokenizer = hub.load_tokenizer(name)
         self._spectrogram = FeatureExtractor(feature_size=hub.settings_of(name)["num_mel_bins"])
         self._model = (
             converted.load("Whisper", name, torch.device("cpu"))
@@ -65,15 +64,6 @@ class Whisper:
 
     def hear(self, samples: NDArray[np.float32], hints: Sequence[str], before: str) -> Heard:
         """`hints` are words that may be said, the likeliest first. `before` is what was said last."""
-        heard, is_unsure = self._decode(samples, hints, before)
-        if is_unsure:
-            exact = copy(self)  # not kept, for its memory
-            exact._model = converted.load("Whisper", self._name, torch.device("cpu"), in_floats=True)
-            heard, _ = exact._decode(samples, hints, before)
-        return heard
-
-    def _decode(self, samples: NDArray[np.float32], hints: Sequence[str], before: str) -> tuple[Heard, bool]:
-        """And whether there is clearly speech of which it is unsure."""
         encoded, seconds = self._encode(self._model, samples), len(samples) / RATE
         language, its_chance, marks = "en", 1.0, ["<|startoftranscript|>"]
         if self._model.is_multilingual:
@@ -86,15 +76,13 @@ class Whisper:
             result = self._generate(encoded, opening, prompt, seconds)
             tokens = result.sequences_ids[0]
             if not prompt and result.no_speech_prob > _NO_SPEECH:
-                return Heard([]), False
-            is_unsure = result.no_speech_prob < _CLEARLY_SPEECH and result.scores[0] < _UNSURE and language == "en"
+                return Heard([])
             text = self._tokenizer.decode(tokens)
             is_looping = len(text.encode()) > _REPETITIVE * len(zlib.compress(text.encode()))
             is_misled = prompt and (result.no_speech_prob > _NO_SPEECH or is_copied(text, listed, before))
             if tokens and result.scores[0] > _DOUBTFUL and not is_looping and not is_misled:
-                return Heard(self._words(encoded, opening, tokens, seconds), language), is_unsure
-        # A language can be told where its words cannot.
-        return Heard([], language if its_chance > 0.5 else None), is_unsure
+                return Heard(self._words(encoded, opening, tokens, seconds), language)
+        return Heard([], language if its_chance > 0.5 else None)  # a language can be told where its words cannot
 
     def _tokens(self, text: str) -> list[int]:
         """A title that holds one of Whisper's own marks does not get to use it."""
@@ -113,7 +101,10 @@ class Whisper:
         # CTranslate2 writes at most half of `max_length`.
         longest = min(2 * max(len(start), 16 + round(_TOKENS_A_SECOND * seconds)), _MOST_TOKENS)
         options = {"beam_size": 1, "max_length": longest, "return_scores": True, "return_no_speech_prob": True}
-        return aside(lambda: self._model.generate(encoded, [start], **options))[0]
+        (result,) = aside(lambda: self._model.generate(encoded, [start], **options))
+        if result.no_speech_prob < _CLEARLY_SPEECH and result.scores[0] < _UNSURE:
+            (result,) = aside(lambda: self._model.generate(encoded, [start], **options | {"beam_size": 5}))
+        return result
 
     def _words(
         self, encoded: Any, opening: list[int], tokens: list[int], seconds: float
