@@ -49,6 +49,8 @@ class _Attempt:
     def consider(self, verdict: Verdict) -> None:
         old, new = self.verdict.kept, verdict.kept
         self.verdict = min(self.verdict, verdict, key=self.flaws)
+        if not old.commands and new.commands.split()[:1] == old.dish.split()[:1]:  # a command was taken for a title
+            old.dish = ""
         self.verdict.kept.dish, self.verdict.kept.serves = old.dish or new.dish, old.serves or new.serves
 
 
@@ -59,7 +61,9 @@ def write(
     attempts = [_Attempt(e, check(draft, e.passage, given)) for e, draft in zip(excerpts, drafts, strict=True)]
     for at, attempt in enumerate(attempts):
         earlier = " ".join(other.verdict.kept.commands for other in attempts[max(0, at - 30) : at])
-        if earlier.strip() or attempt.verdict.kept.commands:  # an introduction names foods and times, and is no work
+        # An introduction names foods and times, but has no verb of work.
+        has_begun = earlier.strip() or attempt.verdict.kept.commands or attempt.verdict.is_command_lost
+        if has_begun or Source(" ".join(attempt.excerpt.texts(least.pressed))).verbs():
             attempt.due = _due(attempt.excerpt, Source("" if least is SHORT else earlier), least)
 
     cut = [(a, parts) for a in attempts if a.is_short_of_something and len(parts := _parts(a.excerpt.passage)) > 1]
