@@ -54,7 +54,7 @@ def _convert(name: str, folder: Path) -> None:
     spec = Converter(str(hub.fetch(name)))._load()
     spec.validate()
     spec.optimize(quantization="int8")
-    # Seven bits: AVX2 adds each pair of products in 16, and with eight they overflow and garble the words.
+    # Seven bits: AVX2 adds each pair of products in 16, and with eight they can overflow.
     variables = spec.variables()
     for key in variables:
         if f"{key}_scale" in variables and not isinstance(variables[key], str) and variables[key].dtype == "int8":

@@ -15,7 +15,7 @@ from forestep.backbones.inference.t5 import START, T5
 from forestep.backbones.inference.weights import Weights
 from forestep.checkpoints import Description, save_checkpoint
 from forestep.stages.steps.beam_search import padded
-from forestep.stages.steps.small_writer import Settings, arithmetic_on, frozen_linear, integer_linear, prompt
+from forestep.stages.steps.small_writer import Settings, arithmetic_on, frozen_linear, prompt
 from forestep.training.labelled_narration import Script
 from forestep.training.loop import Run, Schedule, fit
 from forestep.training.writer_examples import Warnings, examples
@@ -50,7 +50,7 @@ class AdaptedT5(nn.Module):
         arithmetic = self._arithmetic
         # T5's rows differ tenfold in size. So they are evened out on the way back, and corrected each to its own scale.
         sizes = weight.std(1, keepdim=True)
-        back, spread = integer_linear((weight / sizes).T.contiguous(), arithmetic), arithmetic.cast(sizes[:, 0])
+        back, spread = arithmetic.linear((weight / sizes).T.contiguous(), None), arithmetic.cast(sizes[:, 0])
         ways = frozen_linear(name, weight, arithmetic), lambda gradient: back(gradient * spread)
         if not self._settings.adapts(name):
             return lambda inputs: _Frozen.apply(inputs, *ways)

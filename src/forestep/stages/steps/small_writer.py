@@ -12,7 +12,6 @@ from torch import Tensor
 
 from forestep.backbones import hub
 from forestep.backbones.inference.arithmetic import Arithmetic, Linear
-from forestep.backbones.inference.packed import PackedLinear, can_pack
 from forestep.backbones.inference.t5 import T5
 from forestep.backbones.inference.weights import Weights
 from forestep.checkpoints import Checkpoint
@@ -50,15 +49,10 @@ def arithmetic_on(device: str) -> Arithmetic:
     return Arithmetic.choose(chosen, "integer" if chosen.type == "cpu" else "full")
 
 
-def integer_linear(weight: Tensor, arithmetic: Arithmetic) -> Linear:
-    is_packed = arithmetic.device.type == "cpu" and not arithmetic.is_integer and can_pack()
-    return PackedLinear(weight) if is_packed else arithmetic.linear(weight, None)
-
-
 def frozen_linear(name: str, weight: Tensor, arithmetic: Arithmetic) -> Linear:
     """The decoder spells worse in 8 bits."""
     if name.startswith("encoder") or name.endswith("cross_kv"):
-        return integer_linear(weight, arithmetic)
+        return arithmetic.linear(weight, None)
     return replace(arithmetic, is_integer=False).linear(weight, None)
 
 
