@@ -1,41 +1,36 @@
 """The fitted head that chooses a step's boxes together, and says of each thing whether it is there."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import cast
 from weakref import WeakKeyDictionary
 
 import torch
 from pydantic import BaseModel
-from torch import Tensor
+from torch import Tensor, nn
 
 from forestep.backbones import hub
 from forestep.checkpoints import read_checkpoint
 from forestep.errors import ModelError, warn
 from forestep.stages.ground.cues import Candidates, agreement
 from forestep.stages.ground.looks import Vocabulary, prompts
-from forestep.stages.ground.queries import GROUPS, Query
+from forestep.stages.ground.network import Inputs, Network
+from forestep.stages.ground.queries import Query
 from forestep.vision.boxes import iou
 from forestep.vision.encoded import Vision
 
-BOX_CUES = (
-    *("topic", "backdrop", "equipment", "rival", "votes", "covers its likes", "holds its like", "holds material"),
-    *("in its vessel", "box's odds", "box's rival", "box's equipment", "size", "odd size", "centre"),
-    "size in a close-up",
-)
-VISIBILITY_CUES = (
-    *("logit", "topic", "backdrop", "rival", "centre", "box's odds", "box's rival"),
-    *("picture's odds", "picture's standing", "picture's backdrop", "sentence"),
-)
 # These are not fitted. Hardly any labelled frame shows a thing that an earlier one showed too, or has a caption that
 # names a thing, which both backbones would take for the thing itself.
 _MEMORY, _WRITING = 3.0, 4.0
 # How much of a box's merit is the belief in all the boxes like it, rather than in itself.
 _POOLED = 0.4
 # In log odds, for a box that a clearer thing has taken: in choosing it, and then in believing it.
-_TAKEN, _DOUBTED = 0.5, 2.0
-_SAME_BOX = 0.7
+_TAKEN, _DOUBTED = 0.5, 3.0
+_SAME_BOX = 0.6
+# A wrong box misleads more than a hidden one.
+_CAUTION = 0.3
 
 
 class Settings(BaseModel):
@@ -58,18 +53,17 @@ class Settings(BaseModel):
 class Scorer:
     name: str
     settings: Settings
-    # "box" and "visibility" have a row for each of `GROUPS`: a weight for each cue, and then a bias.
-    weights: dict[str, Tensor]
+    networks: Sequence[Network]
+    vectors: dict[str, Tensor]  # of the common things, by the backbone's setting
 
+    @torch.no_grad()
     def judge(self, queries: Sequence[Query], candidates: Candidates) -> tuple[Tensor, Tensor]:
         """A box for each query, and the log odds that the thing is there. The clearest things choose first."""
-        boxes, groups = candidates.boxes, [query.group for query in queries]
-        scores, odds = (
-            torch.einsum("qnc,qc->qn", stacked(candidates, names), self.weights[job][groups])
-            for job, names in (("box", BOX_CUES), ("visibility", VISIBILITY_CUES))
-        )
+        boxes, inputs = candidates.boxes, Inputs.of(queries, candidates)
+        scores, odds = torch.stack([torch.stack(network(inputs)) for network in self.networks]).mean(0)
         writing = _WRITING * candidates.cues["is writing"]
-        belief, odds = (scores + _MEMORY * candidates.cues["memory"] - writing).log_softmax(1), odds - writing
+        belief = (scores + _MEMORY * candidates.cues["memory"] - writing).log_softmax(1)
+        odds = odds - writing - _CAUTION
         merit = _POOLED * (belief.exp() @ agreement(boxes, boxes)).log() + (1 - _POOLED) * belief
         is_same, chosen, rows = iou(boxes, boxes) > _SAME_BOX, merit.argmax(1), torch.arange(len(queries))
         shown: list[int] = []
@@ -79,13 +73,8 @@ class Scorer:
             odds[row] -= _DOUBTED * taken
             if queries[row].is_thing and odds[row, chosen[row]] >= 0:
                 shown.append(row)
-        return boxes[chosen], odds[rows, chosen]
-
-
-def stacked(candidates: Candidates, names: Sequence[str]) -> Tensor:
-    """[queries, boxes, cues], with a last cue that is always 1."""
-    cues = [candidates.cues[name] for name in names]
-    return torch.stack([*cues, torch.ones_like(cues[0])], -1)
+        votes = belief.exp() * agreement(boxes[chosen], boxes) + 1e-20  # a mean of like boxes is nearer than any one
+        return votes @ boxes / votes.sum(1, keepdim=True), odds[rows, chosen]
 
 
 def _lie_apart(first: Query, second: Query) -> bool:
@@ -99,11 +88,14 @@ def _lie_apart(first: Query, second: Query) -> bool:
 @lru_cache(4)
 def read_scorer(folder: Path) -> Scorer:
     checkpoint = read_checkpoint(folder)
-    settings, weights = checkpoint.settings(Settings), checkpoint.weights
-    shapes = {"box": (len(GROUPS), len(BOX_CUES) + 1), "visibility": (len(GROUPS), len(VISIBILITY_CUES) + 1)}
-    if set(weights) != {*shapes, "detector", "image_text"} or any(weights[job].shape != shapes[job] for job in shapes):
+    settings, weights = checkpoint.settings(Settings), dict(checkpoint.weights)
+    if not {"detector", "image_text", "0.mean"} <= set(weights):
         raise ModelError(f"{folder}: the weights are not those of a whole scorer model")
-    return Scorer(checkpoint.name, settings, weights)
+    vectors = {setting: weights.pop(setting) for setting in ("detector", "image_text")}
+    sizes = len(weights["0.mean"]), 2 * len(settings.names)
+    networks = nn.ModuleList(Network(*sizes) for name in weights if name.endswith(".mean"))
+    replace(checkpoint, weights=weights).load_into(networks).eval()
+    return Scorer(checkpoint.name, settings, cast(list[Network], list(networks)), vectors)
 
 
 _vocabularies: WeakKeyDictionary[Vision, Vocabulary] = WeakKeyDictionary()
@@ -116,7 +108,7 @@ def vocabulary_for(vision: Vision) -> Vocabulary:
         for setting, read in (("detector", vision.detector.phrases), ("image_text", vision.image_text.texts)):
             used, own = getattr(vision, setting).name, getattr(scorer.settings, setting)
             if hub.have_same_weights(used, own):
-                vectors[setting] = scorer.weights[setting]
+                vectors[setting] = scorer.vectors[setting]
                 continue
             warn(
                 f"the choice of boxes and `visible` were fitted over {own}, and may be far off over {used}; "
