@@ -18,21 +18,27 @@ from forestep.text.words import preposition_before
 _MARK = re.compile(
     r"(?:\*(?P<verb>[^*]+)\*(?P<implicit>[oq]*)|\[(?P<entity>[^]|]+)\|?(?P<kind>[mlxMLX]?)(?P<of>\d*)\])(?:<(?P<origin>\d+))?"
 )
+_HERE = Path(__file__).parent
 _ROLES: tuple[Role, Role] = ("object", "oblique")
 _KINDS: dict[str, Kind] = {"m": "material", "l": "location", "x": "other"}
 
 
 def example_sentences() -> Document:
-    return Document(id="sentences", steps=[parse_markup(line) for block in blocks("sentences.txt") for line in block])
+    lines = [line for block in blocks(_HERE / "sentences.txt") for line in block]
+    return Document(id="sentences", steps=list(map(parse_markup, lines)))
 
 
 def example_procedures() -> list[Document]:
+    return procedures(_HERE / "procedures.txt") + procedures(_HERE / "spoken_procedures.txt")
+
+
+def procedures(path: Path) -> list[Document]:
     documents = []
-    for number, block in enumerate(blocks("procedures.txt")):
+    for number, block in enumerate(blocks(path)):
         steps: list[Step] = []
         for line in block:
             steps.append(parse_markup(line, sum(len(step.actions or []) for step in steps)))
-        documents.append(Document(id=f"procedure-{number}", steps=steps))
+        documents.append(Document(id=f"{path.stem}-{number}", steps=steps))
     return documents
 
 
@@ -66,7 +72,7 @@ def parse_markup(line: str, actions_before: int | None = None) -> Step:
     return Step(text=text + line[end:], actions=actions)
 
 
-def blocks(name: str) -> list[list[str]]:
-    paragraphs = read_text(Path(__file__).with_name(name)).split("\n\n")
+def blocks(path: Path) -> list[list[str]]:
+    paragraphs = read_text(path).split("\n\n")
     kept = [[line for line in paragraph.splitlines() if not line.startswith("#")] for paragraph in paragraphs]
     return [block for block in kept if block]
