@@ -55,8 +55,8 @@ def make_segmenter(scripts, options, run):
         real += timed(network, pieces, [(s["start"], s["end"]) for s in steps], [s["text"] for s in steps])
     acted = [acted_out(script, chance) for script in scripts if script.is_invented]
     invented = [timed(network, *each)[at % 4 == 0] for at, each in enumerate(acted) if each[1]]
-    train_spans(network, real + invented, run)
-    train_matcher(network, real[::6] + invented[::8], encoder, run)
+    train_spans(network, real + invented[::3], run)
+    train_matcher(network, real[::2] + real[1::8] + invented[::8], encoder, run)
     weights = {name: weight.half() for name, weight in trained_weights(network).items()}
     save_checkpoint(options.output, Description(kind="segmenter", settings=settings.model_dump()), weights)
 

@@ -9,17 +9,19 @@ import transformers
 import forestep
 from forestep.backbones import hub
 from forestep.backbones.inference.arithmetic import Arithmetic
-from forestep.backbones.inference.t5 import T5
+from forestep.backbones.inference.t5 import END, START, T5, Decoding
 from forestep.backbones.inference.weights import Weights
 from forestep.document import Document
 from forestep.progress import silent
-from forestep.stages.steps import recipe
 from forestep.stages.steps.check import check
 from forestep.stages.steps.clauses import Clause
+from forestep.stages.steps.copying import Copying
 from forestep.stages.steps.draft import Draft, Passage
 from forestep.stages.steps.evidence import Piece, marked, stream
+from forestep.stages.steps.ingredients import ingredients_of
 from forestep.stages.steps.passages import SHORT, excerpts
-from forestep.stages.steps.segmenter import LONGEST_SPAN, choose
+from forestep.stages.steps.segmenter import choose
+from forestep.stages.steps.spans import LONGEST_SPAN
 from forestep.stages.steps.writing import Written, write
 from forestep.text.numbers import in_digits
 from forestep.text.words import sentences
@@ -159,7 +161,7 @@ def test_ingredients_are_merged_in_order_and_no_amount_is_made_up():
     lists = [["1 lb chicken thighs", "olive oil", "garlic powder"], ["chicken", "2 tbsp oil", "garlic"], ["1 tsp oil"]]
     written = [Written(range(1), [Piece("so", 0, 1)], Draft("", lines)) for lines in lists]
     expected = ["1 lb chicken thighs", "2 tbsp olive oil, plus 1 tsp", "garlic powder", "garlic"]
-    assert list(recipe.ingredients_of(written)) == expected
+    assert list(ingredients_of(written)) == expected
 
 
 @pytest.mark.parametrize(
@@ -201,3 +203,19 @@ def test_our_t5_agrees_with_that_of_transformers_a_token_at_a_time(tmp_path):
     state = ours.encode(source)
     logits = torch.cat([ours.decode(target[:, [k]], state) for k in range(20)], 1)
     assert torch.allclose(logits, theirs(source, source > 0, target).logits, atol=0.02)
+
+
+def test_copying_favours_the_passage_s_unwritten_words_and_is_the_same_a_token_at_a_time():
+    copying, opener, divider = Copying(4, opener=9, divider=8), 9, 8
+    source, written = torch.tensor([[3, opener, 4, 5, END]]), torch.tensor([[START, 4, 7]])
+
+    def bias(count, last):
+        state = Decoding(source, torch.ones(1, 5, 4), [], written[:, :count], [])
+        return copying(torch.zeros(1, last, 10), torch.ones(1, last, 4), state)[0]
+
+    assert not bias(3, 3).any()  # untrained, it changes nothing
+    copying.gates.bias.data[3] = 0.1  # the gate of what is new in the passage
+    assert bias(3, 3)[:, [3, 4, 5, divider]].tolist() == [[0, 1, 1, 0], [0, 0, 1, 0], [0, 0, 1, 0]]
+    torch.manual_seed(0)
+    torch.nn.init.normal_(copying.gates.bias)
+    assert torch.allclose(bias(3, 3), torch.cat([bias(count, 1) for count in (1, 2, 3)]), atol=1e-5)

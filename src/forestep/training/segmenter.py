@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -11,10 +11,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from forestep.backbones.text import TextEncoder
-from forestep.stages.align.by_speech import match_features
+from forestep.stages.steps import matcher, segmenter
 from forestep.stages.steps.clauses import Clause, plain
 from forestep.stages.steps.evidence import Piece
-from forestep.stages.steps.segmenter import Network, is_span, span_times
+from forestep.stages.steps.matcher import Likeness
+from forestep.stages.steps.segmenter import Network
+from forestep.stages.steps.spans import overlaps, span_times
 from forestep.stages.steps.tagger import WINDOW, NarrationTagger
 from forestep.stages.timing import Stretch
 from forestep.text.numbers import in_digits
@@ -24,6 +26,9 @@ from forestep.training.loop import Run, Schedule, fit, in_batches
 Window = list[tuple[str, tuple[float, float, float]]]
 _UNKNOWN = -1.0
 _INVENTED_SHARE = 0.35
+_SHARPNESS = 20
+# For the matcher: how often one step is from another video, and how often all are.
+_ONE_FOREIGN, _ALL_FOREIGN = 0.4, 0.1
 
 
 @dataclass
@@ -36,9 +41,7 @@ class Timed:
 
     def overlaps(self) -> Tensor:
         """[steps, clauses, lengths]: intersection over union."""
-        (starts, ends), (first, last) = span_times(self.clauses), torch.tensor(self.steps).T[..., None, None]
-        shared = (torch.minimum(ends, last) - torch.maximum(starts, first)).clamp(min=0)
-        return shared / (torch.maximum(ends, last) - torch.minimum(starts, first)).clamp(min=1e-3)
+        return overlaps(span_times(self.clauses), *torch.tensor(self.steps).T)
 
 
 def _without_pictures(source: str) -> str:
@@ -99,34 +102,38 @@ def acted_out(script: Script, chance: random.Random) -> tuple[list[Piece], list[
     return pieces, steps, texts
 
 
-def train_spans(network: Network, videos: Sequence[Timed], run: Run, epochs: int = 10) -> None:
-    """Each span's score is fitted to the square of its best overlap with a true step."""
-    examples = [(video.clauses, video.overlaps().amax(0) ** 2) for video in videos]
+def train_spans(network: Network, videos: Sequence[Timed], run: Run, epochs: int = 7) -> None:
+    """Toward the choices of spans that each overlap a true step by more than half."""
+    examples = [(video.clauses, video.overlaps().amax(0) ** 2 - 0.25) for video in videos]
 
     def loss(batch: list[tuple[list[Clause], Tensor]]) -> Tensor:
-        pairs = [torch.stack([network.spans(clauses), truth])[:, is_span(len(clauses))] for clauses, truth in batch]
-        # By the root of their number, so that a short video's few spans are not drowned.
-        losses = [functional.binary_cross_entropy_with_logits(*pair) * pair.shape[1] ** 0.5 for pair in pairs]
-        return torch.stack(losses).mean() / 20
+        losses = [_shortfall(segmenter.log_partition, network.spans(own), truth) for own, truth in batch]
+        return torch.stack(losses).sum() / 20
 
-    schedule = Schedule(epochs, learning_rate=4e-3, weight_decay=0.1)
-    fit("span scorer", network.spans, lambda chance: in_batches(examples, 8, chance), loss, schedule, run)
+    schedule = Schedule(epochs, learning_rate=4e-3, weight_decay=0.1, clip_norm=6)
+    fit("span scorer", network.spans, lambda chance: in_batches(examples, 6, chance), loss, schedule, run)
+
+
+def _shortfall(log_partition: Callable[[Tensor], Tensor], scores: Tensor, merits: Tensor) -> Tensor:
+    """Minus the log of the expectation of a choice's exponentiated merit: a likelihood with soft labels."""
+    return log_partition(scores) - log_partition(scores + _SHARPNESS * merits)
 
 
 def train_matcher(network: Network, videos: Sequence[Timed], encoder: TextEncoder, run: Run) -> None:
-    """Each video also gets a step from another, which overlaps nothing."""
+    """Toward the tellings that overlap the true steps. Some steps come from another video, and should go untold."""
     examples, chance = [], random.Random(0)
     for video in videos:
-        at, texts, overlaps = chance.randrange(len(video.texts)), list(video.texts), list(video.overlaps())
-        texts.insert(at, chance.choice(chance.choice(videos).texts))
-        overlaps.insert(at, torch.zeros_like(overlaps[0]))
-        with torch.no_grad():
-            rows = torch.stack(list(match_features(texts, video.clauses, network.spans(video.clauses), encoder)))
-        real = is_span(len(video.clauses))
-        examples.append(torch.cat([rows, torch.stack(overlaps)[..., None]], -1)[:, real].flatten(0, 1))
+        texts, truth = list(video.texts), list(video.overlaps())
+        nowhere, other = torch.full_like(truth[0], -0.3), chance.choice(videos).texts
+        if chance.random() < _ONE_FOREIGN:
+            texts.insert(at := chance.randrange(len(texts)), chance.choice(other))
+            truth.insert(at, nowhere)
+        examples.append((Likeness.of(texts, video.clauses, encoder), torch.stack(truth)))
+        if chance.random() < _ALL_FOREIGN:
+            examples.append((Likeness.of(other, video.clauses, encoder), nowhere.expand(len(other), -1, -1)))
 
-    def loss(batch: list[Tensor]) -> Tensor:
-        rows = torch.cat(batch)
-        return functional.binary_cross_entropy_with_logits(network.match(rows[:, :-1])[:, 0], rows[:, -1])
+    def loss(batch: list[tuple[Likeness, Tensor]]) -> Tensor:
+        return torch.stack([_shortfall(matcher.log_partition, network.match(own), truth) for own, truth in batch]).sum()
 
-    fit("matcher", network.match, lambda chance: in_batches(examples, 4, chance), loss, Schedule(12, 2e-2), run)
+    schedule = Schedule(8, learning_rate=6e-3, weight_decay=0.1, clip_norm=5)
+    fit("matcher", network.match, lambda chance: in_batches(examples, 4, chance), loss, schedule, run)

@@ -15,7 +15,14 @@ from forestep.backbones.inference.t5 import START, T5
 from forestep.backbones.inference.weights import Weights
 from forestep.checkpoints import Description, save_checkpoint
 from forestep.stages.steps.beam_search import padded
-from forestep.stages.steps.small_writer import Settings, arithmetic_on, frozen_linear, prompt
+from forestep.stages.steps.small_writer import (
+    Settings,
+    arithmetic_on,
+    copying_for,
+    frozen_linear,
+    prompt,
+    uncapitalised,
+)
 from forestep.training.labelled_narration import Script
 from forestep.training.loop import Run, Schedule, fit
 from forestep.training.writer_examples import Warnings, examples
@@ -43,7 +50,8 @@ class AdaptedT5(nn.Module):
         self.down, self.up = nn.ParameterDict(), nn.ParameterDict()
         self._settings, self._arithmetic = settings, arithmetic_on(device)
         self._scales: dict[str, Tensor] = {}
-        self.t5 = T5(Weights(settings.backbone), self._arithmetic, self._adapted)
+        self.t5 = T5(weights := Weights(settings.backbone), self._arithmetic, self._adapted)
+        self.t5.adjust = self.copying = copying_for(weights, hub.load_tokenizer(settings.backbone))
         self.to(self.t5.device)
 
     def _adapted(self, name: str, weight: Tensor) -> Linear:
@@ -75,7 +83,8 @@ class AdaptedT5(nn.Module):
 
     def adapter(self) -> dict[str, Tensor]:
         ups = {f"up.{name}": up * self._scales[name] for name, up in self.up.items()}
-        return {name: w.detach().half() for name, w in (ups | {f"down.{n}": d for n, d in self.down.items()}).items()}
+        others = {name: weight for name, weight in self.named_parameters() if not name.startswith("up.")}
+        return {name: weight.detach().half() for name, weight in (ups | others).items()}
 
 
 def train_writer(
@@ -89,6 +98,7 @@ def train_writer(
     device: str,
 ) -> None:
     torch.manual_seed(0)
+    settings = settings.model_copy(update={"copies": True})
     model, tokenizer = AdaptedT5(settings, device), hub.load_tokenizer(settings.backbone)
 
     def epoch(chance: random.Random) -> list[list[Pair]]:
@@ -97,7 +107,8 @@ def train_writer(
         while len(found) < batches:
             made = examples([s for s in scripts if s.is_invented or chance.random() < _REAL_SHARE], warnings, chance)
             pairs = [
-                (tokenizer.encode(prompt(passage)).ids, tokenizer.encode(str(draft)).ids) for passage, draft in made
+                (tokenizer.encode(prompt(passage)).ids, tokenizer.encode(str(uncapitalised(draft))).ids)
+                for passage, draft in made
             ]
             found += _of_like_length(pairs, chance)
         return found[:batches]

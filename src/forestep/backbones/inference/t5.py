@@ -32,14 +32,27 @@ class _Layer:
 
 @dataclass
 class Decoding:
-    """What the decoder attends to, for each layer: the source's keys and values, and its own so far."""
+    """What the decoder attends to: the source and its own tokens so far, and for each layer their keys and values."""
 
+    ids: Tensor
+    encoded: Tensor
     source: list[Tensor]
-    padding: Tensor
+    written: Tensor
     past: list[Tensor]
 
     def rows(self, kept: Tensor) -> "Decoding":
-        return Decoding([each[:, kept] for each in self.source], self.padding[kept], [p[:, kept] for p in self.past])
+        ids, past = self.ids[kept], [each[:, kept] for each in self.past]
+        if torch.equal(ids, self.ids):  # beams of one source have changed places
+            return Decoding(ids, self.encoded, self.source, self.written[kept], past)
+        return Decoding(ids, self.encoded[kept], [each[:, kept] for each in self.source], self.written[kept], past)
+
+
+# From logits, the states that gave them, and all that was read, to other logits.
+Adjust = Callable[[Tensor, Tensor, Decoding], Tensor]
+
+
+def _padding(ids: Tensor) -> Tensor:
+    return torch.where(ids == 0, -1e9, 0.0)[:, None, None]
 
 
 class T5:
@@ -48,6 +61,7 @@ class T5:
         if settings.get("model_type") != "t5" or settings.get("feed_forward_proj") != "gated-gelu":
             raise ModelError(f"{weights.name}: not a model of flan-t5's design")
         self.device, self._dtype = arithmetic.device, arithmetic.dtype
+        self.adjust: Adjust | None = None
         self._embedding = weights.under("shared.")["weight"].to(self.device)
         self._head = make_linear("head", weights.under("lm_head.")["weight"])
         self._layers: dict[str, list[_Layer]] = {"encoder": [], "decoder": []}
@@ -68,20 +82,18 @@ class T5:
 
     def encode(self, ids: Tensor) -> Decoding:
         """`ids` are [b, t], padded with zeros."""
-        padding = torch.where(ids == 0, -1e9, 0.0)[:, None, None]
         places = torch.arange(ids.shape[1], device=self.device)
-        bias, hidden = self._bias("encoder", places, places) + padding, self._embedding[ids]
+        bias, hidden = self._bias("encoder", places, places) + _padding(ids), self._embedding[ids]
         for layer in self._layers["encoder"]:
             query, key, value = self._heads(layer.linear["qkv"](self._norm(hidden, layer.gains[0])), 3)
             hidden = self._feed_forward(layer, hidden + layer.linear["o"](self._attend(query, key, value, bias)))
         hidden = self._norm(hidden, self._last_gain["encoder"])
-        return Decoding(
-            [self._heads(each.linear["cross_kv"](hidden), 2) for each in self._layers["decoder"]], padding, []
-        )
+        source = [self._heads(layer.linear["cross_kv"](hidden), 2) for layer in self._layers["decoder"]]
+        return Decoding(ids, hidden.float(), source, ids[:, :0], [])
 
     def decode(self, ids: Tensor, state: Decoding) -> Tensor:
         """Logits after each of `ids`, which carry on from what `state` has read."""
-        done = state.past[0].shape[3] if state.past else 0
+        done, padding = state.written.shape[1], _padding(state.ids)
         places = torch.arange(done + ids.shape[1], device=self.device)
         bias, hidden, past = self._bias("decoder", places[done:], places), self._embedding[ids], []
         for number, (layer, source) in enumerate(zip(self._layers["decoder"], state.source, strict=True)):
@@ -91,10 +103,12 @@ class T5:
             hidden = hidden + layer.linear["o"](self._attend(query[0], key, value, bias))
             (question,) = self._heads(layer.linear["cross_q"](self._norm(hidden, layer.gains[1])), 1)
             key, value = source
-            hidden = hidden + layer.linear["cross_o"](self._attend(question, key, value, state.padding))
+            hidden = hidden + layer.linear["cross_o"](self._attend(question, key, value, padding))
             hidden = self._feed_forward(layer, hidden)
-        state.past = past
-        return self._head(self._norm(hidden, self._last_gain["decoder"])).float()
+        state.past, state.written = past, torch.cat([state.written, ids], 1)
+        hidden = self._norm(hidden, self._last_gain["decoder"])
+        logits = self._head(hidden).float()
+        return self.adjust(logits, hidden, state) if self.adjust else logits
 
     def _norm(self, hidden: Tensor, gain: Tensor) -> Tensor:
         """The running sum stays in 32 bits: T5's grows into the tens of thousands."""

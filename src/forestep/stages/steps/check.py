@@ -12,7 +12,7 @@ _FUNCTION = PREPOSITIONS | DETERMINERS | PRONOUNS | {"and", "or"}
 # Words that a command may need, however the thing was said.
 _GENERIC = _FUNCTION | set(
     "add put cook heat serve remove top season cover let turn cut chop return pour leave mix stir take use place set "
-    "bake do not is are minute minutes degrees tbsp tsp lb oz g kg ml per more pieces together if you like well".split()
+    "do not is are minute minutes degrees tbsp tsp lb oz g kg ml per more pieces together if you like well".split()
 )
 _FORBIDS = re.compile(r"\b(?:not|never|avoid|don't)\b", re.IGNORECASE)
 _NEGATIVE = re.compile(
@@ -21,6 +21,10 @@ _NEGATIVE = re.compile(
 )
 _SETTING = re.compile(
     r"(\d[\d./]{0,8}|\bone)(?: (?:more|full|good))?[ -]?(?:min|hour|hr|second|degree|°|f\b|fahrenheit|celsius)"
+)
+# Each of these changes what a time means.
+_APPLIANCE = re.compile(
+    r"\b(smoker|air ?fryer|instant ?pot|(?:pressure|slow|rice) cooker|crock ?pot|microwave|steamer)"
 )
 _STUTTER = re.compile(r"\b(\w[\w/ ]{2,40})(?:,| and) \1(?=,| and |\.)", re.IGNORECASE)
 
@@ -51,7 +55,8 @@ def check(draft: Draft, passage: Passage, given: str = "") -> Verdict:
             verdict.untraced += untraced
             verdict.is_command_lost = True
         else:
-            particular = [word for word in words(command) if word not in _GENERIC]
+            implied = {"bake"} if re.search(r"oven|\b[1-4]\d\d\b", near.text) else set()
+            particular = [word for word in words(command) if word not in _GENERIC | implied]
             verdict.reworded += (unsaid := [word for word in particular if not near.may_mean(word)])
             is_anchored = any(map(own.may_mean, set(words(command)) - _FUNCTION))
             is_made_up = len(unsaid) > 1 and 2 * len(unsaid) > len(particular)
@@ -74,6 +79,9 @@ def _lead(before: str) -> str:
 
 
 def dropped_settings(commands: str, text: str) -> list[re.Match[str]]:
-    """The times and temperatures of `text`, in digits, that the commands lack."""
-    written = set(numerals(commands.lower().replace("one ", "1 ")))
-    return [match for match in _SETTING.finditer(text.lower()) if not set(numerals(match[1]) or [1]) <= written]
+    """The times, temperatures and appliances of `text`, in digits, that the commands lack."""
+    commands, text = commands.lower(), text.lower()
+    written = set(numerals(commands.replace("one ", "1 ")))
+    found = [match for match in _SETTING.finditer(text) if not set(numerals(match[1]) or [1]) <= written]
+    found += [match for match in _APPLIANCE.finditer(text) if match[1][:5] not in commands]
+    return sorted(found, key=re.Match.start)

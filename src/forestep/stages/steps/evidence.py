@@ -29,6 +29,10 @@ class Piece:
     source: Literal["speech", "screen", "chapter"] = "speech"
 
     @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
+
+    @property
     def marked(self) -> str:
         """As the models read it. Brackets tell what is shown from what is said, so the words may hold none."""
         text = " ".join(re.sub(r"[][]", " ", self.text).split()[:_MOST_SHOWN_WORDS])

@@ -1,7 +1,8 @@
 """Says what a silent scene probably shows: whether it is cooking at all, and then an action, a food and a vessel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 import torch
@@ -24,6 +25,7 @@ _ENOUGH_COOKING = 0.3
 # How much it counts that a word is common. In full, every guess would be to add salt.
 _HABIT = 0.5
 _CLEARLY = 0.7
+HOT_VESSELS = ("pan", "pot")
 _FLAT = {"cutting board", "plate", "baking sheet", "grill"}
 _TOWARD = {"add": "to", "pour": "into", "crack": "into"}
 
@@ -56,6 +58,21 @@ class Scene:
     end: float
 
 
+@dataclass(frozen=True)
+class Guess:
+    verb: str
+    food: str
+    vessel: str | None
+
+    @property
+    def is_hot(self) -> bool:
+        return self.vessel in HOT_VESSELS
+
+    def __str__(self) -> str:
+        preposition = _TOWARD.get(self.verb, "on" if self.vessel in _FLAT else "in")
+        return f"{self.verb.capitalize()} the {self.food}{f' {preposition} the {self.vessel}' * bool(self.vessel)}."
+
+
 class Guesser:
     def __init__(self, checkpoint: Checkpoint, image_text: ImageTextEncoder) -> None:
         self.name, self._settings = hub.stamped(checkpoint.name, image_text.name), checkpoint.settings(Settings)
@@ -75,6 +92,11 @@ class Guesser:
             >= _ENOUGH_COOKING
         )
 
+    def enough_cooking(self, frames: Iterable[Image], count: int) -> bool:
+        """The same, from `count` evenly spaced frames, of which no more are read than it takes."""
+        verdicts = (self.is_cooking(self.image_text.picture(frame).double().numpy()) for frame in frames)
+        return any(total >= _ENOUGH_COOKING * count for total in accumulate(map(int, verdicts)))
+
     def scenes(self, keyframes: Sequence[Keyframe]) -> list[Scene]:
         """Those that show cooking. Neighbours that get the same words are one."""
         trellis = Trellis(0, SCENE_COSTS)
@@ -93,10 +115,13 @@ class Guesser:
         """Where one clearly shows. A plate only holds a thing up to the camera."""
         names = self._settings.vessels
         evidence = self._head.adapter.cue_evidence(self.image_text.pictures([frame])[0].float())[-len(names) :]
-        best = int((evidence + _HABIT * self._head.log_priors[-len(names) :]).argmax())
+        best = int((evidence + _HABIT * self._head.log_priors[-len(names) :] - 100 * (evidence <= _CLEARLY)).argmax())
         return names[best] if evidence[best] > _CLEARLY and names[best] != "plate" else None
 
     def describe(self, pictures: Sequence[Floats]) -> str | None:
+        return str(guess) if (guess := self.guess(pictures)) else None
+
+    def guess(self, pictures: Sequence[Floats]) -> Guess | None:
         """None where they do not show cooking."""
         mean = np.sum(pictures, 0) / np.linalg.norm(np.sum(pictures, 0))
         if not self.is_cooking(mean):
@@ -109,7 +134,4 @@ class Guesser:
         food, vessel = int(foods.argmax()), int(vessels.argmax())
         is_held = bool(evidence[-sizes[2] :][vessel] > _CLEARLY)
         verb = words.verbs[int((verbs + with_foods[:, food] + is_held * with_vessels[:, vessel]).argmax())]
-        text, holder = f"{verb.capitalize()} the {words.foods[food]}", words.vessels[vessel]
-        if not is_held:
-            return f"{text}."
-        return f"{text} {_TOWARD.get(verb, 'on' if holder in _FLAT else 'in')} the {holder}."
+        return Guess(verb, words.foods[food], words.vessels[vessel] if is_held else None)

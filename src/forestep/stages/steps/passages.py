@@ -10,11 +10,13 @@ from forestep.stages.steps.evidence import Piece, marked
 from forestep.stages.steps.source import words
 from forestep.text.numbers import in_digits, numerals
 from forestep.text.vocabulary import vocabulary
+from forestep.text.words import DETERMINERS, PREPOSITIONS, PRONOUNS
 
 _MOST_WORDS = 26
 _NEXT_BREATH = 5
 _FEW_WORDS = 350
 _LISTS = 0.7
+_OF_A_SENTENCE = (PREPOSITIONS | DETERMINERS | PRONOUNS) - {"of", "a"}
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def excerpts(
         own = clauses[places.start : places.stop]
         pieces = [piece for clause in own for piece in clause.pieces]
         is_shown = all(piece.source == "screen" for piece in pieces)
-        picture = vessel_at((pieces[-1].start + pieces[-1].end) / 2) if is_shown else None
+        picture = vessel_at(pieces[-1].middle) if is_shown else None
         earlier = " ".join(marked(c.pieces) for c in clauses[max(0, places.start - CONTEXT_WORDS) : places.start])
         later = " ".join(marked(c.pieces) for c in clauses[places.stop : places.stop + 3]).split()[:_NEXT_BREATH]
         text = marked(pieces) + f" (picture: {picture})" * bool(picture)
@@ -89,6 +91,12 @@ def _runs(clauses: Sequence[Clause], segments: Sequence[range]) -> list[range]:
         else:
             runs.append(range(at, at + 1))
     return runs
+
+
+def is_label(piece: Piece) -> bool:
+    """It names a thing, and is no part of a sentence."""
+    told = (vocabulary("verbs") - vocabulary("foods")) | _OF_A_SENTENCE
+    return piece.source == "screen" and told.isdisjoint(words(piece.text))
 
 
 def _says_nothing(label: str) -> bool:

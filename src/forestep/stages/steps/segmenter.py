@@ -1,4 +1,4 @@
-"""Scores each run of clauses by how well it would match a step that a person had marked, and chooses among them."""
+"""Scores each run of clauses as a step that a person would mark, as a semi-Markov CRF, and chooses among them."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,27 +13,13 @@ from forestep.layers import BiLstm
 from forestep.progress import Progress
 from forestep.stages.steps.clauses import TELLS, Clause, cut, features, words_of
 from forestep.stages.steps.evidence import Piece
+from forestep.stages.steps.matcher import Matcher
+from forestep.stages.steps.spans import LONGEST_SPAN, NEVER, chances_of, over_spans, overlaps, span_times
 from forestep.stages.steps.tagger import NarrationTagger, Settings
 
-LONGEST_SPAN = 16
-MATCH_FEATURES = 17
 # Each step pays the cost, and earns the reward for each clause of work that it covers. Chosen on held-out videos.
-_COST, _REWARD = 0.2, 0.02
+_COST, _REWARD = 0.18, 0.02
 _WIDTH = 64
-
-
-def over_spans(values: Tensor) -> Tensor:
-    """From [clauses, ...] to [clauses, lengths, ...]: row a, column k holds the value of clause a + k, or the last."""
-    return values[(torch.arange(len(values))[:, None] + torch.arange(LONGEST_SPAN)).clamp(max=len(values) - 1)]
-
-
-def is_span(count: int) -> Tensor:
-    return torch.arange(count)[:, None] + torch.arange(LONGEST_SPAN) < count
-
-
-def span_times(clauses: Sequence[Clause]) -> tuple[Tensor, Tensor]:
-    starts, ends = torch.tensor([[clause.start, clause.end] for clause in clauses]).T
-    return starts[:, None], over_spans(ends)
 
 
 class SpanScorer(nn.Module):
@@ -46,7 +32,7 @@ class SpanScorer(nn.Module):
         self.score = nn.Sequential(nn.GELU(), nn.Linear(_WIDTH, _WIDTH // 2), nn.GELU(), nn.Linear(_WIDTH // 2, 1))
 
     def forward(self, clauses: Sequence[Clause]) -> Tensor:
-        """Logits, [clauses, lengths], from each span's two ends, its mean and its size."""
+        """Log odds against being no step, [clauses, lengths], from each span's two ends, its mean and its size."""
         known, (starts, ends) = features(clauses), span_times(clauses)
         rows = torch.cat([self.words(torch.stack([clause.state for clause in clauses])), known], 1)
         rows = self.context(rows[None], torch.tensor([len(rows)]))[0]
@@ -54,7 +40,7 @@ class SpanScorer(nn.Module):
         counts = torch.arange(1.0, LONGEST_SPAN + 1).expand_as(ends)
         size = torch.stack([counts, ends - starts, over_spans(known[:, 0]).cumsum(1)], -1).log1p()
         mean = over_spans(inner).cumsum(1) / counts[..., None]
-        return self.score(first[:, None] + over_spans(last) + mean + self.size(size))[..., 0]
+        return 2 * self.score(first[:, None] + over_spans(last) + mean + self.size(size))[..., 0]
 
 
 class Network(nn.Module):
@@ -62,8 +48,7 @@ class Network(nn.Module):
         super().__init__()
         self.tagger = NarrationTagger(encoder, settings)
         self.spans = SpanScorer(self.tagger.label.in_features)
-        # For the align stage: how far a span overlaps a given written step.
-        self.match = nn.Sequential(nn.Linear(MATCH_FEATURES, 32), nn.GELU(), nn.Linear(32, 1))
+        self.match = Matcher(self.tagger.label.in_features)  # for the align stage
 
 
 def choose(gains: Tensor) -> list[range]:
@@ -81,9 +66,26 @@ def choose(gains: Tensor) -> list[range]:
     return spans[::-1]
 
 
-def segments(clauses: Sequence[Clause], logits: Tensor, cost: float = _COST, reward: float = _REWARD) -> list[range]:
+def log_partition(scores: Tensor) -> Tensor:
+    """Over all ways to choose spans apart from each other."""
+    firsts = torch.arange(len(scores))[:, None] - torch.arange(LONGEST_SPAN)
+    ending = scores[firsts.clamp(min=0), torch.arange(LONGEST_SPAN)].masked_fill(firsts < 0, NEVER)
+    latest = torch.zeros(LONGEST_SPAN)  # up to each of the last few clauses
+    for own in ending:
+        latest = torch.cat([(latest + own).logsumexp(0, keepdim=True).logaddexp(latest[:1]), latest[:-1]])
+    return latest[0]
+
+
+def segments(clauses: Sequence[Clause], scores: Tensor) -> list[range]:
+    """Each is worth the square of its overlap with a true step, in expectation."""
+    chances, times = chances_of(log_partition, scores), span_times(clauses)
+    worth = torch.zeros_like(chances)
+    for first, own in enumerate(chances):
+        near = slice(max(0, first - LONGEST_SPAN), first + LONGEST_SPAN)
+        shared = overlaps((times[0][near], times[1][near]), times[0][first], times[1][first])
+        worth[near] += torch.tensordot(own, shared**2, 1)
     work = over_spans(torch.tensor([clause.tells for clause in clauses])).cumsum(1)
-    return choose(logits.sigmoid() - cost + reward * work)
+    return choose(worth - _COST + _REWARD * work)
 
 
 class Segmenter:

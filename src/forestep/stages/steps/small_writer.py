@@ -19,6 +19,7 @@ from forestep.config import WRITER_BACKBONE
 from forestep.errors import ModelError
 from forestep.progress import Progress
 from forestep.stages.steps.beam_search import Request, search
+from forestep.stages.steps.copying import Copying
 from forestep.stages.steps.draft import Draft, Passage
 from forestep.text.numbers import in_digits
 
@@ -26,12 +27,15 @@ _BATCH = 32
 _MOST_SOURCE_TOKENS = 256
 # Only a second try is worth a beam.
 _BEAMS = 4
+_OPENER = "<extra_id_0>"
+_OPENING = re.compile(r"(?:^|(?<=[.!?] ))\w")
 
 
 class Settings(BaseModel):
     backbone: str = WRITER_BACKBONE
     rank: int = 8
     frozen_layers: int = 6  # of the encoder, which training then need not go back through
+    copies: bool = False  # it has `Copying`, and opens its sentences in lower case
 
     def adapts(self, name: str) -> bool:
         return name != "head" and not (name.startswith("encoder") and int(name.split("_")[1]) < self.frozen_layers)
@@ -40,7 +44,7 @@ class Settings(BaseModel):
 def prompt(passage: Passage) -> str:
     """In plain lower case, and spaced after brackets: the vocabulary would otherwise spell words out."""
     parts = (in_digits(part).lower().replace("’", "'").replace("[", "[ ") for part in (passage.before, passage.text))
-    return "<extra_id_0> ".join(re.sub(r"[\u0300-\u036f|<>]", "", unicodedata.normalize("NFD", p)) for p in parts)
+    return f"{_OPENER} ".join(re.sub(r"[\u0300-\u036f|<>]", "", unicodedata.normalize("NFD", p)) for p in parts)
 
 
 def arithmetic_on(device: str) -> Arithmetic:
@@ -50,10 +54,22 @@ def arithmetic_on(device: str) -> Arithmetic:
 
 
 def frozen_linear(name: str, weight: Tensor, arithmetic: Arithmetic) -> Linear:
-    """The decoder spells worse in 8 bits."""
-    if name.startswith("encoder") or name.endswith("cross_kv"):
-        return arithmetic.linear(weight, None)
-    return replace(arithmetic, is_integer=False).linear(weight, None)
+    """The last states have a few huge values, and rounded to 8 bits they misspell words."""
+    return (replace(arithmetic, is_integer=False) if name == "head" else arithmetic).linear(weight, None)
+
+
+def uncapitalised(draft: Draft) -> Draft:
+    """A capital splits a verb into other tokens than the speaker's, which cannot then be copied."""
+    commands = _OPENING.sub(lambda letter: letter[0].lower(), draft.commands)
+    return replace(draft, commands=commands, dish=draft.dish[:1].lower() + draft.dish[1:])
+
+
+def copying_for(weights: Weights, tokenizer: Any) -> Copying:
+    return Copying(weights.settings["d_model"], tokenizer.token_to_id(_OPENER), _divider(tokenizer))
+
+
+def _divider(tokenizer: Any) -> int:
+    return int(tokenizer.encode("|").ids[-2])
 
 
 class SmallWriter:
@@ -74,7 +90,14 @@ class SmallWriter:
                 raise ModelError(f"{self._checkpoint.folder}: not an adapter for {self._backbone}") from error
             return frozen_linear(name, weight, arithmetic)
 
-        return T5(Weights(self._backbone), arithmetic, merged)
+        model = T5(weights := Weights(self._backbone), arithmetic, merged)
+        if self._settings.copies:
+            own = replace(
+                self._checkpoint,
+                weights={k.removeprefix("copying."): w for k, w in adapter.items() if k.startswith("copying.")},
+            )
+            model.adjust = own.load_into(copying_for(weights, self._tokenizer)).to(model.device)
+        return model
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -93,8 +116,10 @@ class SmallWriter:
                 order[first : first + _BATCH // width],
                 partial(progress, "Writing the steps", first, len(order)),
             )
-            rows = search(self._model, [requests[at] for at in batch], width, self._tokenizer.encode("|").ids[-2], tick)
+            rows = search(self._model, [requests[at] for at in batch], width, _divider(self._tokenizer), tick)
             drafts |= {at: Draft.parse(self._tokenizer.decode(row)) for at, row in zip(batch, rows, strict=True)}
+        for draft in drafts.values():
+            draft.commands = _OPENING.sub(lambda letter: letter[0].upper(), draft.commands)
         return [drafts[at] for at in range(len(passages))]
 
     def _runs(self, words: Sequence[str]) -> dict[tuple[int, ...], str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 
 from forestep.document import MAX_STEPS, Document, Step
@@ -13,14 +14,15 @@ from forestep.readers.downloads import makers_steps
 from forestep.readers.pictures import file_signature
 from forestep.readers.video import VideoReader
 from forestep.stages.base import Context
-from forestep.stages.steps import recipe
+from forestep.stages.steps import labels, recipe
 from forestep.stages.steps.draft import Writer
 from forestep.stages.steps.evidence import stream
 from forestep.stages.steps.guesser import Guesser
+from forestep.stages.steps.ingredients import ingredients_of
 from forestep.stages.steps.passages import excerpts, thresholds_for
 from forestep.stages.steps.segmenter import Segmenter, segments
 from forestep.stages.steps.writing import Written, write
-from forestep.vision.keyframes import Keyframe, keyframes_of
+from forestep.vision.keyframes import keyframes_of
 
 _SAMPLED_FRAMES = 8
 Row = dict[str, object]
@@ -69,6 +71,7 @@ class FindSteps:
     def _write(
         self, document: Document, video: VideoReader | None, progress: Progress
     ) -> tuple[list[Row], list[Written]]:
+        @cache
         def vessel_at(time: float) -> str | None:
             return self.guesser.vessel(video.frame_at(time)) if video and video.has_picture else None
 
@@ -76,22 +79,26 @@ class FindSteps:
         if all(piece.source == "chapter" for piece in pieces):
             return [], []
         clauses = self.segmenter.clauses(pieces, video.duration if video else None, progress)
+        clauses = labels.by_vessel(clauses, vessel_at)
         spans = segments(clauses, self.segmenter.network.spans(clauses))
         written = write(
             excerpts(clauses, spans, vessel_at), thresholds_for(clauses), self.writer, _makers_words(document), progress
         )
-        return recipe.steps_of(written, clauses, spans), written
+        scenes = []
+        if video and labels.only_labels(written):
+            gap, image_text = self.quality.frame_gap, self.guesser.image_text
+            keyframes = keyframes_of(video, 0, video.duration, gap, image_text, progress)
+            scenes = labels.unlabelled_cooking(written, keyframes, self.guesser)
+        return recipe.steps_of(written, clauses, spans, scenes), written
 
     def _judge_cooking(self, document: Document, video: VideoReader, progress: Progress) -> None:
         guesser, basis = self.guesser, fingerprint(file_signature(video.path))
         if video.has_picture and needs_work(document, "shows_cooking", guesser.name, basis):
             progress("Looking through the video", 0, 1)
             edges = [video.duration * k / _SAMPLED_FRAMES for k in range(_SAMPLED_FRAMES + 1)]
-            pictures = guesser.image_text.pictures(
-                [video.frame_at(video.quick_moment(*part)) for part in pairwise(edges)]
-            )
-            keyframes = [Keyframe(0, 1, picture) for picture in pictures.double().numpy()]
-            fill(document, "shows_cooking", guesser.shows_cooking(keyframes), guesser.name, basis)
+            parts = sorted(pairwise(edges), key=lambda part: abs(sum(part) - video.duration))  # the ends are often talk
+            frames = (video.frame_at(video.quick_moment(*part)) for part in parts)
+            fill(document, "shows_cooking", guesser.enough_cooking(frames, len(parts)), guesser.name, basis)
 
     def _guess(self, document: Document, video: VideoReader, progress: Progress) -> list[Row]:
         guesser, basis = self.guesser, fingerprint(file_signature(video.path))
@@ -123,6 +130,6 @@ def _fill_recipe(document: Document, rows: Sequence[Row], written: Sequence[Writ
     refill(document, "servings", recipe.servings_of(written), name, basis)
     refill(document, "total_time", recipe.total_time_of(written), name, basis)
     if not is_given(document, "ingredients"):
-        found = dict(list(recipe.ingredients_of(written).items())[:MAX_STEPS]) if steps else {}
+        found = dict(list(ingredients_of(written).items())[:MAX_STEPS]) if steps else {}
         fill(document, "ingredients", list(found) or None, name, basis)
         refill(document, "ingredient_evidence", found or None, name, basis)

@@ -8,7 +8,7 @@ from forestep.progress import Progress
 from forestep.stages.steps.check import Verdict, check, dropped_settings
 from forestep.stages.steps.draft import Draft, Passage, Writer
 from forestep.stages.steps.evidence import Piece
-from forestep.stages.steps.passages import SHORT, Excerpt, Thresholds, last_words
+from forestep.stages.steps.passages import SHORT, Excerpt, Thresholds, is_label, last_words
 from forestep.stages.steps.source import Source
 from forestep.text.vocabulary import vocabulary
 from forestep.text.words import sentences
@@ -16,6 +16,8 @@ from forestep.text.words import sentences
 _FILLERS = re.compile(r"^(?:(?:and|so|then|now|okay),? )+|\b(?:um+|uh+|you know|go ahead and)\b,? ?|[][]", re.I)
 _JOINTS = re.compile(r"(?<=[.!?,]) (?!\[)|(?<=\]) (?=\w)| (?=and then )")
 _SHORTEST_PART = 5
+# How a warning, another way and a quotation open.
+NOT_WORK = ("Do not", "Or ", "“")
 
 
 @dataclass
@@ -63,7 +65,8 @@ def write(
         earlier = " ".join(other.verdict.kept.commands for other in attempts[max(0, at - 30) : at])
         # An introduction names foods and times, but has no verb of work.
         has_begun = earlier.strip() or attempt.verdict.kept.commands or attempt.verdict.is_command_lost
-        if has_begun or Source(" ".join(attempt.excerpt.texts(least.pressed))).verbs():
+        is_labelled = all(map(is_label, attempt.excerpt.pieces)) and not attempt.verdict.kept.dish
+        if has_begun or is_labelled or Source(" ".join(attempt.excerpt.texts(least.pressed))).verbs():
             attempt.due = _due(attempt.excerpt, Source("" if least is SHORT else earlier), least)
 
     cut = [(a, parts) for a in attempts if a.is_short_of_something and len(parts := _parts(a.excerpt.passage)) > 1]
@@ -80,7 +83,7 @@ def write(
 
 
 def _due(excerpt: Excerpt, earlier: Source, least: Thresholds) -> tuple[str, ...]:
-    """New foods, times and temperatures, and in a short video the verbs."""
+    """New foods, times, temperatures and appliances, and in a short video the verbs."""
     work = Source(" ".join(excerpt.texts(least.pressed)))
     due = [food for food in work.foods() if not earlier.has(food)] + (work.verbs() if least is SHORT else [])
     settings = dropped_settings("", " ".join(excerpt.texts(least.pressed / 2)))
@@ -117,7 +120,7 @@ def _with_quotations(attempts: Sequence[_Attempt], least: Thresholds) -> list[Wr
 
 
 def _round_settings(texts: Sequence[str], commands: str) -> list[str]:
-    """The words round each time or temperature that no command has."""
+    """The words round each time, temperature or appliance that no command has."""
     found = []
     for text in texts:
         if dropped := dropped_settings(commands, text):
