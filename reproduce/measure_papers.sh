@@ -10,13 +10,13 @@ tasty=("$data/gold/tasty.jsonl" --train "$data/text/tasty-train.jsonl.xz" "${tex
 youcook2=("$data/youcook2/frames-val.jsonl" --train "$data/text/youcook2-train.jsonl.xz"
   --train "$data/youcook2/frames-train.jsonl" "${text[@]}")
 frames=(--train "$data/youcook2/frames-train.jsonl")
-[ $# -gt 0 ] || set -- nine-steps by-step best-match encoders embeddings rating-sheet tasty variations statistics \
+[ $# -gt 0 ] || set -- nine-steps by-step best-match encoders embeddings rating-sheet tasty sampling variations statistics \
   youcook2 folds videos-per-dish difficulty label-curve next
 for name in "$@"; do
   case $name in
     nine-steps | best-match | embeddings | rating-sheet) arguments=("${recipes[@]}") ;;
     by-step | encoders) arguments=("${recipes[@]}" --limit 200) ;;
-    next | tasty | variations) arguments=("${tasty[@]}") ;;
+    next | tasty | sampling | variations) arguments=("${tasty[@]}") ;;
     statistics) arguments=("$data/text/tasty-train.jsonl.xz") ;;
     youcook2 | folds | videos-per-dish) arguments=("${youcook2[@]}") ;;
     difficulty) arguments=("$data/gold/boxes.jsonl" "${frames[@]}") ;;

@@ -32,6 +32,7 @@ ROWS = {
     "nine-steps": "without ingredients",
     "best-match": "the paper's model, best of four",
     "encoders": "with skip-thought vectors",
+    "sampling": "with scheduled sampling",
     "tasty": "text, 25% of the pretraining",
     "youcook2": "S2VT, next step",
     "windows": "windows of 230 frames",

@@ -15,6 +15,7 @@ EXPERIMENTS = {
     "nine-steps": Entry("forecasts", "Sener & Yao, Figures 4 and 5: recipes of nine steps"),
     "best-match": Entry("forecasts", "Sener & Yao, Figure 8: the best match among the next four steps"),
     "encoders": Entry("forecasts", "Sener & Yao, supplement, Figure 10: skip-thought vectors as the encoder"),
+    "sampling": Entry("forecasts", "Sener & Yao: with and without scheduled sampling, by how far ahead"),
     "tasty": Entry("transfer", "Sener & Yao, Table 1 and Figure 7: text, video and pretraining"),
     "youcook2": Entry("transfer", "Sener & Yao, Table 4: YouCook2's validation set"),
     "windows": Entry("transfer", "Sener & Yao, supplement, Tables 1 and 2: true segments against windows"),

@@ -11,9 +11,12 @@ from forestep.experiments import systems
 from forestep.experiments.bench import Bench
 from forestep.experiments.lab import Lab
 from forestep.experiments.systems import Ask, System, every_step, scored
+from forestep.training.zero_shot import OWN_PREDICTION
 
 PAPER, NO_INGREDIENTS, SKIP_THOUGHT = "the paper's model", "without ingredients", "skip-thought"
 LAST_STEP = "repeat the last step"
+SAMPLED, TEACHER_FORCED = "with scheduled sampling", "as long without it"
+_OWN_PREDICTIONS = {TEACHER_FORCED: 0.0, SAMPLED: OWN_PREDICTION}
 _STEPS, _AHEAD = 12, 4
 
 
@@ -44,6 +47,17 @@ def by_step(bench: Bench) -> None:
 
 def nine_steps(bench: Bench) -> None:
     _curves(bench, _of_nine_steps(bench))
+
+
+def sampling(bench: Bench) -> None:
+    bench.scores.contrasts.append((SAMPLED, TEACHER_FORCED))
+    lab, train = Lab(bench), bench.need_training_data()
+    trained = [(name, systems.reading(lab.longer_model(train, own))) for name, own in _OWN_PREDICTIONS.items()]
+    for name, system in chain([(LAST_STEP, systems.last_step)], trained, systems.entered(bench)):
+        for case in scored(bench, name, system, bench.test, partial(every_step, ahead=_AHEAD)):
+            bench.scores.add(name, str(case.document.id), case.tallies, "steps ahead", case.target - case.seen + 1)
+            if case.target == case.seen:
+                bench.scores.add(name, str(case.document.id), case.tallies)
 
 
 def _of_nine_steps(bench: Bench) -> list[Document]:

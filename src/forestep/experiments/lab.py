@@ -22,7 +22,16 @@ from forestep.readers.pictures import Pictures
 from forestep.stages.forecast.prompt import item_name
 from forestep.training.loop import STATE, Run, Schedule, fit, in_batches
 from forestep.training.precision import mixed_precision
-from forestep.training.zero_shot import BATCH, MOST_STEPS, Example, new_settings, text_examples, train_text, train_video
+from forestep.training.zero_shot import (
+    BATCH,
+    MOST_STEPS,
+    Example,
+    fit_examples,
+    new_settings,
+    text_examples,
+    train_text,
+    train_video,
+)
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -73,6 +82,18 @@ class Lab:
         return self._kept(
             "text", network, settings, ids + _ids(documents), [self._background[1], _texts(documents)], train
         )
+
+    def longer_model(self, documents: Sequence[Document], own_prediction: float) -> ZeroShot:
+        """`text_model` trained further, with each step replaced by its own prediction at this chance."""
+
+        def train(run: Run) -> None:
+            network.load_state_dict(self.text_model(documents).state_dict())
+            schedule = Schedule(budget.epochs * 3 // 2, budget.learning_rate, anneal=False, seed=self._seed)
+            fit_examples(network, "longer", text_examples(network.train(), documents), schedule, run, own_prediction)
+
+        network, budget = self._new(ZeroShot, self.settings), self._budget
+        identity = [self._background[1], _texts(documents), own_prediction]
+        return self._kept("longer", network, self.settings, self._background[0] + _ids(documents), identity, train)
 
     def video_model(self, documents: Sequence[Document], *, share: float = 1, joint: bool = False) -> ZeroShot:
         examples = self._pictured(documents)

@@ -89,9 +89,9 @@ def train_text(
     network: ZeroShot, name: str, documents: Iterable[Document], epochs: int, run: Run, seed: int, rate: float = RATE
 ) -> None:
     examples, early = text_examples(network, documents if epochs else ()), min(epochs, EPOCHS_BEFORE_SAMPLING)
-    _fit(network, name, examples, Schedule(early, rate, anneal=False, seed=seed), run, 0)
+    fit_examples(network, name, examples, Schedule(early, rate, anneal=False, seed=seed), run, 0)
     later = Schedule(epochs - early, rate, anneal=False, seed=seed)
-    _fit(network, f"{name}, sampling", examples, later, run, OWN_PREDICTION)
+    fit_examples(network, f"{name}, sampling", examples, later, run, OWN_PREDICTION)
 
 
 def pictured_examples(
@@ -115,11 +115,13 @@ def train_video(
     """Only the video encoder learns, except in the joint model, where every part does."""
     for name, weight in network.named_parameters():
         weight.requires_grad_(network.settings.joint or name.startswith("video_encoder."))
-    _fit(network, "video encoder", examples, Schedule(epochs, rate, anneal=False, seed=seed), run, 0)
+    fit_examples(network, "video encoder", examples, Schedule(epochs, rate, anneal=False, seed=seed), run, 0)
     network.requires_grad_(True)
 
 
-def _fit(network: ZeroShot, name: str, examples: Sequence[Example], schedule: Schedule, run: Run, own: float) -> None:
+def fit_examples(
+    network: ZeroShot, name: str, examples: Sequence[Example], schedule: Schedule, run: Run, own: float
+) -> None:
     def loss(batch: list[Example]) -> Tensor:
         with mixed_precision(network.device):
             return recipe_loss(network, batch, own)
