@@ -54,6 +54,18 @@ def test_what_is_forgotten_is_woven_in_and_what_is_raw_is_cooked_before_serving(
     assert judge.problems(steps) == []
 
 
+def test_a_forgotten_ingredient_goes_back_to_where_a_sentence_offered_it(judge):
+    writer = Scripted(["Add the chicken.", "Dust with the paprika."], [COOK])
+    writer.chances = lambda planned, places: [{} for _ in places]
+    assert planned(writer, judge) == ["Dust with the paprika.", "Add the chicken.", COOK, "Enjoy!"]
+
+
+@pytest.mark.parametrize(("step", "left"), [("Mix the ingredients for the rub.", {0}), ("Mix all ingredients.", set())])
+def test_only_all_of_the_ingredients_uses_them_all(step, left):
+    models, fields = Request().loaded_models(), {"ingredients": ["parsley"], "steps": [step]}
+    assert Judge(forestep.graph(fields), models.cooking.words, models.parser, models.resolver).unnamed([]) == left
+
+
 def test_where_no_plan_passes_the_forecast_says_so(judge):
     forecast = forestep.Forecast(steps=planned(Scripted([ADD], can_cook=False), judge), finished=0.92)
     judge.mark(forecast, is_whole=True)

@@ -27,6 +27,7 @@ _AGAIN = re.compile(r"\b(?:remaining|rest|more|another|additional|again|other|re
 _STUTTER = re.compile(r"\b(\w[\w ]{2,30})(?:,|,? and) (?:the )?\1\b(?! (?:powder|juice|zest|broth|stock|oil))")
 _UNTIMED = re.compile(r"(?:Bake|Roast|Cook|Fry|Grill|Simmer|Boil)\b(?!.*(?:minute|hour|second|until|according))")
 _THE_REST = re.compile(r"\b(?:remaining|rest of the) (\w+(?: (?!and\b)\w+)?)")
+_ALL_OF_THEM = re.compile(r"(?<!prepare the )\b(?:all|remaining|rest)(?: of)?(?: the)? ingredients\b(?! for)", re.I)
 _TAKES_OUT = re.compile(r"\b(?:remove|transfer|aside|drain|reserve|half|in an?|to an?|another|separate)\b", re.I)
 _PARTS = MADE_THINGS | frozenset(content_stems("crust filling frosting glaze marinade icing ganache topping"))
 # These are done over and over.
@@ -46,9 +47,10 @@ class Judge:
         self.given = rules.Recipe(document, words)
         self._recipes: dict[tuple[str, ...], rules.Recipe] = {(): self.given}
         self._lines = {at for at, name in enumerate(self.given.pantry.names) if content_stems(name)}
-        self._used: dict[tuple[str, ...], set[int]] = {
-            (): {at for move in self.given.moves if _verb(move) not in _PREPARING for at in move.holds}
-        }
+        taken = {at for move in self.given.moves if _verb(move) not in _PREPARING for at in move.holds}
+        if not any(map(_ALL_OF_THEM.search, self.given.texts)):  # "the ingredients for the rub" are only some
+            taken &= self.given.pantry.used_in(self.given.texts)
+        self._used: dict[tuple[str, ...], set[int]] = {(): taken}
 
     def recipe(self, planned: Sequence[str]) -> rules.Recipe:
         """The document, followed by the planned steps."""
@@ -96,7 +98,7 @@ class Judge:
         return (
             max(foods.values(), default=0) > 2
             or max(items.values(), default=0) > 1
-            or bool(_STUTTER.search(text) or _UNTIMED.match(text))
+            or bool(_STUTTER.search(text) or _UNTIMED.match(text) or _ALL_OF_THEM.search(text))
             or any(finished & pantry.named(rest) for rest in _THE_REST.findall(text))
             or any(likeness(text, old) >= SAME_WORDS for old in earlier)
             or bool(rules.PREHEATS.search(text) and any(map(rules.PREHEATS.search, earlier)))

@@ -1,7 +1,7 @@
 """Searches for a whole plan that passes the checks.
 
 Each step is the sampled sentence that the others agree on, among those that the graph allows. The plan may not end
-while anything is open: what is unused is woven into an earlier step or urged on the writer, and what is raw is cooked.
+while anything is open: what is unused goes in earlier or is urged on the writer, and what is raw is cooked.
 """
 
 import re
@@ -75,6 +75,7 @@ class _Attempt:
     draws: int = 0
     has_ended: bool = False
     _forced: set[str] = field(default_factory=set)
+    _rivals: list[Sequence[Candidate]] = field(default_factory=list)  # of each planned step
 
     def cost(self) -> int:
         own = [p for p in self.judge.problems(self.planned) if p.kind != "diet" or p.step is not None]
@@ -85,7 +86,7 @@ class _Attempt:
             drawn = self._draw()
             best = self._choose(drawn.candidates)
             if best and drawn.ending < 0.5 and not serves(best.text):
-                self._take(best)
+                self._take(best, drawn.candidates)
             elif not self._close_something(best if drawn.ending < 0.5 else None):
                 self._end(drawn, best)
         del self.planned[most:], self.scores[most:]
@@ -94,8 +95,8 @@ class _Attempt:
         self.draws += 1
         return self.writer.draw(self.planned, opening, dict.fromkeys(self.judge.unnamed(self.planned), urge), self.seed)
 
-    def _new_lines(self, text: str) -> set[int]:
-        pantry, unnamed = self.judge.given.pantry, self.judge.unnamed(self.planned)
+    def _new_lines(self, text: str, at: int | None = None) -> set[int]:
+        pantry, unnamed = self.judge.given.pantry, self.judge.unnamed(self.planned[:at])
         return pantry.named(text, set(range(len(pantry.lines))) - unnamed) & unnamed
 
     def _choose(self, candidates: Sequence[Candidate], *, insists: bool = False) -> Candidate | None:
@@ -104,7 +105,7 @@ class _Attempt:
         allowed = (own for own in usable[:PARSED] if not self.judge.breaks_the_graph(self.planned, own.text))
         return next(allowed, usable[0] if usable and insists else None)
 
-    def _take(self, chosen: Candidate) -> None:
+    def _take(self, chosen: Candidate, rivals: Sequence[Candidate] = ()) -> None:
         is_cold = rules.BAKES.search(chosen.text) and any(
             p.message == rules.COLD_OVEN for p in rules.oven(self.judge.recipe([*self.planned, chosen.text]))
         )
@@ -112,6 +113,22 @@ class _Attempt:
             self._force("Preheat the oven to")
         self.planned.append(chosen.text)
         self.scores.append(chosen.score)
+        self._rivals.append(rivals)
+
+    def _go_back(self, last: Sequence[str]) -> bool:
+        """Puts in a sentence that was passed over, where it was offered, if it brings in only what is forgotten."""
+        forgotten, offers = self.judge.unnamed([*self.planned, *last]), []
+        for at, rivals in enumerate(self._rivals if forgotten else []):
+            naming = [(own, lines) for own in rivals if (lines := self._new_lines(own.text, at)) & forgotten]
+            offers += [(len(naming), own.agreement, at, own) for own, lines in naming if lines <= forgotten]
+        for _, _, at, own in sorted(offers, key=lambda offer: offer[:2], reverse=True)[:PARSED]:
+            is_fit = not serves(own.text) and not self.judge.reads_badly(self.planned, own.text)
+            if is_fit and not self.judge.breaks_the_graph(self.planned[:at], own.text):
+                self.planned.insert(at, own.text)
+                self.scores.insert(at, own.score)
+                self._rivals.insert(at, ())
+                return True
+        return False
 
     def _force(self, opening: str) -> bool:
         """Each opening is tried once."""
@@ -126,6 +143,8 @@ class _Attempt:
         """Takes a step toward an end that passes. `serving` is the last step that the writer has in mind."""
         last = [serving.text] if serving else []
         self._weave(AT_HOME, last)
+        while self._go_back(last):
+            pass
         recipe = self.judge.recipe([*self.planned, *last])
         is_oven_idle = any(problem.message != rules.COLD_OVEN for problem in rules.oven(recipe))
         for problem in rules.raw(recipe):
