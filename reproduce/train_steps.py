@@ -67,7 +67,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True)
     parser.add_argument("--backbone", help="a Hugging Face name or a folder")
-    parser.add_argument("--batches", type=int, default=1470, help="for the writer")
+    parser.add_argument("--batches", type=int, default=3370, help="for the writer")
     options = parser.parse_args()
     heard = videos(options.data, "cooking-untimed") + videos(options.data, "trades-captions")
     speech = {video["id"]: [line["text"] for line in video["speech"]] for video in heard}

@@ -85,9 +85,6 @@ def test_the_reference_decides_where_the_same_word_is_boxed(demo):
 
 
 @pytest.mark.filterwarnings("ignore:.*have no times")
-@pytest.mark.xfail(
-    strict=True, raises=AssertionError, reason="it boxes the herbs for the cucumber, and the hob for the spoons"
-)
 def test_it_is_boxed_on_a_small_thing_that_was_never_seen_before(demo):
     names = ("chopped cucumber", "measuring spoons")
     assert lies_within(it_referring_to(0, names, demo), CUCUMBER)

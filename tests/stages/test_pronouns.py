@@ -15,7 +15,7 @@ from forestep.text.pronouns import in_plain_words
         (["Toast the seeds.", "Grind all of those to a powder."], "all of those", [0]),
         (["Put the cod in a dish.", "Add the capers.", "Cover the whole thing with foil."], "the whole thing", [1]),
         (["Preheat the oven.", "Chop the swede.", "Cut the beets.", "Toss everything with oil."], "everything", [1, 2]),
-        (["Peel the mango.", "Chop the ginger.", "Blend it all with ice."], "it", [0, 1]),
+        (["Peel the mango.", "Chop the ginger.", "Blend it all with ice."], "it all", [0, 1]),
         (["Dice the leek.", "Mix the oil and thyme.", "Rub it all over the lamb."], "it", [1]),
         (["Dice the leek.", "Mince the garlic.", "Add these to the pan."], "these", [0, 1]),
     ],

@@ -100,6 +100,17 @@ def test_another_trade_gets_steps_and_no_ingredients(tmp_path):
     assert ("Loosen" in document.steps[0].text, document.ingredients) == (True, None)
 
 
+def test_another_trades_oil_and_water_are_no_ingredients(tmp_path):
+    lines = [
+        "Hey guys, my sneakers are filthy again.",
+        "So I'm gonna take out the laces and fill a bowl with water.",
+        "Then we scrub the sole with a toothbrush.",
+        "Now I rub some oil into the leather and wipe the shoe with a towel.",
+    ]
+    document = forestep.graph(captions(tmp_path, lines))
+    assert ("water" in " ".join(step.text for step in document.steps), document.ingredients) == (True, None)
+
+
 def test_a_label_follows_its_word_and_a_caption_is_not_read_twice():
     shown = [("2 Tbsp Honey", 0.2, 2), ("Add the honey", 0, 1), ("Sesame", 9, 10)]
     fields = {"narration": {"words": spoken("add the honey and stir")}, "steps": []}
@@ -121,6 +132,10 @@ def test_a_label_follows_its_word_and_a_caption_is_not_read_twice():
         ("Sear it. Rest it half an hour.", "Sear for 1/2 hour.", False),
         ("Sear it. Two minutes.", "Sear for 2 minutes.", True),
         ("if you don't have one, you can bake it", "Bake it.", False),
+        ("pull it at 125 internal", "Heat the oven to 125 degrees.", False),
+        ("pull it at 125 internal", "Cook until 125 degrees internal.", True),
+        ("some gochugaru", "Add gochugarru.", False),
+        ("find the screw head", "Find a screw head with a screw head with a screw head with a screw head.", False),
         ("stir it well", "Do not stir.", False),
         ("you don't wanna overcook it", "Overcook it.", False),
         ("you don't wanna overcook it", "Do not overcook it.", True),
@@ -131,6 +146,19 @@ def test_a_label_follows_its_word_and_a_caption_is_not_read_twice():
 )
 def test_the_check_lets_through_only_what_was_meant(said, draft, kept):
     assert check(Draft(draft), Passage(said)).kept.commands == (draft if kept else "")
+
+
+def test_a_time_is_not_borrowed_from_the_words_before():
+    assert not check(Draft("Cook on high for 1 minute."), Passage("it was on high", "wait a minute")).kept.commands
+
+
+def test_a_condition_stays_with_its_command_across_the_edge_of_a_segment():
+    texts = ["Fry the leeks.", "And once they are soft,", "add the stock."]
+    clauses = [
+        Clause([Piece(**w) for w in spoken(t, 3 * k)], 3 * k, 3 * k + 3, 0.9, 0, None) for k, t in enumerate(texts)
+    ]
+    found = excerpts(clauses, [range(2), range(2, 3)], str)
+    assert [excerpt.passage.text for excerpt in found] == [texts[0], " ".join(texts[1:])]
 
 
 class Scripted:

@@ -29,7 +29,7 @@ from forestep.training.writer_examples import Warnings, examples
 
 Pair = tuple[list[int], list[int]]
 _BATCH = 8
-_REAL_SHARE = 0.35
+_REAL_SHARE = 0.6
 _BATCHES_SORTED_TOGETHER = 64
 
 
@@ -113,7 +113,7 @@ def train_writer(
             found += _of_like_length(pairs, chance)
         return found[:batches]
 
-    fit("writer", model, epoch, model.loss, Schedule(1, learning_rate=5e-4, hold=0.2), run)
+    fit("writer", model, epoch, model.loss, Schedule(1, learning_rate=4e-4, hold=0.2), run)
     save_checkpoint(output, Description(kind="writer", settings=settings.model_dump()), model.adapter())
 
 

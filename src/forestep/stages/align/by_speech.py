@@ -13,14 +13,21 @@ from forestep.stages.steps.spans import LONGEST_SPAN, chances_of, overlaps, span
 
 # A step whose best place is expected to overlap it by less than this goes untold.
 _LEAST_OVERLAP = 0.1
+# Words that mean less than this of a step do not tell it, though they lie where it should.
+_UNRELATED = 0.3
 _LIKELIEST = 100
 
 
 def told_when(texts: Sequence[str], clauses: Sequence[Clause], segmenter: Segmenter) -> dict[int, Sequence[Clause]]:
     """A clause may tell no step, and a step may go untold."""
-    scores = segmenter.network.match(Likeness.of(texts, clauses, segmenter.encoder))
+    scores = segmenter.network.match(likeness := Likeness.of(texts, clauses, segmenter.encoder))
     gains = (overlap - _LEAST_OVERLAP for overlap in _expected_overlaps(scores, clauses))
-    return {step: clauses[span.start : span.stop] for step, span in in_order(gains, len(clauses)).items()}
+    spans = {step: slice(span.start, span.stop) for step, span in in_order(gains, len(clauses)).items()}
+    return {
+        step: clauses[span]
+        for step, span in spans.items()
+        if likeness.words[step][span].any() or likeness.meaning[step, span].max() > _UNRELATED
+    }
 
 
 def _expected_overlaps(scores: Tensor, clauses: Sequence[Clause]) -> Iterator[Tensor]:

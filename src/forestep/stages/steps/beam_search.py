@@ -11,6 +11,10 @@ from forestep.backbones.inference.t5 import END, START, T5
 _MOST_TOKENS = 140
 # What a wanted word adds to the log probability. A word that the model firmly leaves out stays out.
 _REWARD = 4.0
+# What each token adds, or else a beam would win by leaving work out. Twice this makes things up.
+_FOR_LENGTH = 0.1
+# A beam that is this far behind a finished one may still pass it by its length.
+_HEAD_START = 0.5
 # The ways of spelling some words in tokens, each with its word.
 Runs = dict[tuple[int, ...], str]
 
@@ -53,7 +57,7 @@ def search(
             for beam, row in sorted(own, key=lambda pair: -pair[0].score)[:width]:
                 if beam.tokens[-1] == END or len(beam.tokens) == _MOST_TOKENS:
                     best[at] = max(best[at], beam, key=lambda each: each.score)
-                elif beam.score + _REWARD * len(set(beam.wanted.values())) > best[at].score:
+                elif beam.score + _REWARD * len(set(beam.wanted.values())) + _HEAD_START > best[at].score:
                     kept.append((beam, row))
         if (rows := [row for _, row in kept]) != list(range(len(beams))):
             state = state.rows(torch.tensor(rows, dtype=torch.long))
@@ -70,8 +74,8 @@ def _extended(beam: _Beam, scores: Tensor, banned: Runs, width: int, divider: in
     rewarded = would_complete(beam.wanted)
     scores[list(rewarded)] += _REWARD
     values, tokens = scores.topk(width)
-    longer = []
+    longer, is_command = [], divider not in beam.tokens
     for value, token in zip(values.tolist(), tokens.tolist(), strict=True):
         left = {run: word for run, word in beam.wanted.items() if token != divider and word != rewarded.get(token)}
-        longer.append(_Beam(beam.request, [*beam.tokens, token], beam.score + value, left))
+        longer.append(_Beam(beam.request, [*beam.tokens, token], beam.score + value + _FOR_LENGTH * is_command, left))
     return longer

@@ -20,12 +20,14 @@ _NEGATIVE = re.compile(
     r"|mistake|instead|rather than|watch out|keep \w+(?: \w+)? (?:away|from))\b"
 )
 _SETTING = re.compile(
-    r"(\d[\d./]{0,8}|\bone)(?: (?:more|full|good))?[ -]?(?:min|hour|hr|second|degree|°|f\b|fahrenheit|celsius)"
+    r"(\d[\d./]{0,8}|\bone)(?: (?:more|full|good))?[ -]?(?:min|hour|hr|second|degree|°|f\b|fahrenheit|celsius|internal)"
 )
 # Each of these changes what a time means.
 _APPLIANCE = re.compile(
     r"\b(smoker|air ?fryer|instant ?pot|(?:pressure|slow|rice) cooker|crock ?pot|microwave|steamer)"
 )
+_LOOP = re.compile(r"( \w[\w ]{2,40}?)\1\1")
+_DANGLING = re.compile(r",? (?:and|or|the|a)\.$")
 _STUTTER = re.compile(r"\b(\w[\w/ ]{2,40})(?:,| and) \1(?=,| and |\.)", re.IGNORECASE)
 
 
@@ -45,7 +47,10 @@ def check(draft: Draft, passage: Passage, given: str = "") -> Verdict:
     named = Source(f"{passage.before} {passage.text} {' '.join(words(given))}")
     verdict, commands = Verdict(Draft(is_stand_in=draft.is_stand_in)), []
     for command in dict.fromkeys(sentences(_STUTTER.sub(r"\1", draft.commands))):
+        if _LOOP.search(command := _DANGLING.sub(".", command)):
+            continue
         forbids, untraced = _FORBIDS.search(command), named.untraced(command) + own.misplaced(command)
+        untraced += _unsaid_settings(command, own)
         is_warning = forbids and forbids.start() < len("Be careful not ")
         if forbids and not _NEGATIVE.search(own.text):
             untraced.append(forbids[0])
@@ -70,6 +75,13 @@ def check(draft: Draft, passage: Passage, given: str = "") -> Verdict:
     verdict.kept.dish = draft.dish if all(map(named.may_mean, set(words(draft.dish)) - _FUNCTION)) else ""
     verdict.kept.serves = "" if own.untraced(draft.serves) else draft.serves
     return verdict
+
+
+def _unsaid_settings(command: str, own: Source) -> list[str]:
+    """A time is never borrowed from the context, and the heat inside a roast is not that of its oven."""
+    found = own.untraced(" ".join(re.findall(r"\d[\d./]* (?:second|minute|hour)", command)))
+    inside = re.findall(r"(\d+)(?: degrees)? internal", own.text) if not re.search(r"until|reach", command) else []
+    return found + [figure for figure in inside if figure in command]
 
 
 def _lead(before: str) -> str:

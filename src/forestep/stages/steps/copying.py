@@ -33,7 +33,7 @@ class Copying(nn.Module):
         is_offered = torch.cat([is_past.new_ones(count, source.shape[1]), is_past], 1) & (tokens > END)[:, None]
         is_same = written[:, :, None] == tokens[:, None]
         is_new = (is_same.cumsum(1)[:, -count:] == 0) & is_passage[:, None] & is_offered
-        follows = is_same.roll(1, 2)
+        follows = nn.functional.pad(is_same, (1, -1))
         follows_two = (follows & follows.roll((1, 1), (1, 2)) & (places > 0)[:, None])[:, -count:]
         follows = follows[:, -count:]
         importance = _read(self.importance, state.encoded).sigmoid().mT

@@ -16,6 +16,7 @@ class Passage:
     text: str
     before: str = ""
     after: str = ""  # only for the check: a joke is taken back in the next breath
+    is_said_once: bool = False  # as in a short video, so it is worth more time
     banned: tuple[str, ...] = ()  # words of an earlier draft that the check refused
     wanted: tuple[str, ...] = ()  # words that it should have, since an earlier draft lacked some
 

@@ -1,5 +1,6 @@
 """Chooses the clauses that are worth writing, and groups them into passages."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,9 @@ _MOST_WORDS = 26
 _NEXT_BREATH = 5
 _FEW_WORDS = 350
 _LISTS = 0.7
+_CONDITION = re.compile(
+    r"(?:(?:and|so|now|then|but),? )*(?:when|once|after|if|as soon as|while)(?: [^ ,.!?]+){1,10},", re.I
+)
 _OF_A_SENTENCE = (PREPOSITIONS | DETERMINERS | PRONOUNS) - {"of", "a"}
 
 
@@ -30,7 +34,7 @@ class Thresholds:
 
 
 # A short video says each thing once. A long one says it again and again, among much that only sounds like work.
-SHORT, LONG = Thresholds(0.15, 0.15, 0.5, 0.05), Thresholds(0.72, 0.88, 0.9, 0.3)
+SHORT, LONG = Thresholds(0.15, 0.15, 0.5, 0.05), Thresholds(0.55, 0.88, 0.9, 0.3)
 
 
 def thresholds_for(clauses: Sequence[Clause]) -> Thresholds:
@@ -56,7 +60,7 @@ class Excerpt:
 def excerpts(
     clauses: Sequence[Clause], segments: Sequence[range], vessel_at: Callable[[float], str | None]
 ) -> list[Excerpt]:
-    found = []
+    found, is_short = [], thresholds_for(clauses) is SHORT
     for places in _runs(clauses, segments):
         own = clauses[places.start : places.stop]
         pieces = [piece for clause in own for piece in clause.pieces]
@@ -65,7 +69,7 @@ def excerpts(
         earlier = " ".join(marked(c.pieces) for c in clauses[max(0, places.start - CONTEXT_WORDS) : places.start])
         later = " ".join(marked(c.pieces) for c in clauses[places.stop : places.stop + 3]).split()[:_NEXT_BREATH]
         text = marked(pieces) + f" (picture: {picture})" * bool(picture)
-        passage = Passage(text, last_words(earlier), " ".join(later))
+        passage = Passage(text, last_words(earlier), " ".join(later), is_short)
         found.append(Excerpt(places, own, passage, picture))
     return found
 
@@ -75,22 +79,31 @@ def last_words(text: str) -> str:
 
 
 def _runs(clauses: Sequence[Clause], segments: Sequence[range]) -> list[range]:
-    """Of neighbouring clauses, and never across the edge of a segment."""
+    """Of neighbouring clauses, and across the edge of a segment only to finish a sentence."""
     edges = {edge for segment in segments for edge in (segment.start, segment.stop)}
     inside, least, runs = {at for segment in segments for at in segment}, thresholds_for(clauses), list[range]()
     for at, clause in enumerate(clauses):
         bar, text = least.in_step if at in inside or not clause.is_spoken else least.outside, marked(clause.pieces)
         is_timed = clause.tells > least.timed and dropped_settings("", in_digits(text))
+        if runs and runs[-1] == range(at - 1, at) and is_condition(marked(clauses[at - 1].pieces)):
+            runs[-1] = range(at - 1, at + 1)
+            continue
         if not (clause.tells >= bar or clause.lists >= min(bar, _LISTS) or is_timed):
             continue
         if not clause.is_spoken and _says_nothing(text):
             continue
         run = clauses[runs[-1].start : at + 1] if runs and runs[-1].stop == at and at not in edges else []
-        if run and all(each.is_spoken for each in run) and sum(each.words for each in run) <= _MOST_WORDS:
+        fits = all(each.is_spoken for each in run) and sum(each.words for each in run) <= _MOST_WORDS
+        if run and fits and not is_condition(text):
             runs[-1] = range(runs[-1].start, at + 1)
         else:
             runs.append(range(at, at + 1))
     return runs
+
+
+def is_condition(text: str) -> bool:
+    """ "Once it has browned," belongs with what follows, and alone would be taken for a command."""
+    return bool(_CONDITION.fullmatch(text))
 
 
 def is_label(piece: Piece) -> bool:

@@ -18,7 +18,7 @@ from forestep.stages.steps.spans import LONGEST_SPAN, NEVER, chances_of, over_sp
 from forestep.stages.steps.tagger import NarrationTagger, Settings
 
 # Each step pays the cost, and earns the reward for each clause of work that it covers. Chosen on held-out videos.
-_COST, _REWARD = 0.18, 0.02
+_COST, _REWARD = 0.12, 0.02
 _WIDTH = 64
 
 

@@ -25,8 +25,7 @@ from forestep.text.numbers import in_digits
 
 _BATCH = 32
 _MOST_SOURCE_TOKENS = 256
-# Only a second try is worth a beam.
-_BEAMS = 4
+_BEAMS = 3
 _OPENER = "<extra_id_0>"
 _OPENING = re.compile(r"(?:^|(?<=[.!?] ))\w")
 
@@ -109,7 +108,7 @@ class SmallWriter:
         requests = [
             Request(self._tokenizer.encode(prompt(p)).ids, self._runs(p.banned), self._runs(p.wanted)) for p in passages
         ]
-        width = _BEAMS if any(request.banned or request.wanted for request in requests) else 1
+        width = _BEAMS if any(p.is_said_once or p.banned or p.wanted for p in passages) else 1
         order, drafts = sorted(range(len(requests)), key=lambda at: len(requests[at].source)), dict[int, Draft]()
         for first in range(0, len(order), _BATCH // width):
             batch, tick = (
@@ -117,10 +116,12 @@ class SmallWriter:
                 partial(progress, "Writing the steps", first, len(order)),
             )
             rows = search(self._model, [requests[at] for at in batch], width, _divider(self._tokenizer), tick)
-            drafts |= {at: Draft.parse(self._tokenizer.decode(row)) for at, row in zip(batch, rows, strict=True)}
-        for draft in drafts.values():
-            draft.commands = _OPENING.sub(lambda letter: letter[0].upper(), draft.commands)
+            drafts |= {at: self._draft(row) for at, row in zip(batch, rows, strict=True)}
         return [drafts[at] for at in range(len(passages))]
+
+    def _draft(self, tokens: list[int]) -> Draft:
+        draft = Draft.parse(self._tokenizer.decode(tokens))
+        return replace(draft, commands=_OPENING.sub(lambda letter: letter[0].upper(), draft.commands))
 
     def _runs(self, words: Sequence[str]) -> dict[tuple[int, ...], str]:
         """The tokens of each, with a capital and without."""

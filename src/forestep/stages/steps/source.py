@@ -73,11 +73,13 @@ class Source:
             return True
         if any(len(own) > 3 and word.startswith(own) and own not in vocabulary("other_words") for own in self._words):
             return True
-        sound = _sound(word)
+        # One strange word for another mends nothing.
+        sound, is_known = _sound(word), any(word in vocabulary(kind) for kind in ("foods", "other_words"))
         return any(
             SequenceMatcher(None, word, run).ratio() + SequenceMatcher(None, sound, heard).ratio() >= bar
             for run, heard, bar in self._runs
             if len(word) > 3 and abs(len(run) - len(word)) <= 3
+            if is_known or not any(own in run and len(own) > len(word) - 3 for own in self._words)
         )
 
     def untraced(self, text: str) -> list[str]:
@@ -104,6 +106,8 @@ class Source:
             homes = [sentence for sentence in said if set(numerals(figure[1])) <= sentence._numbers]
             if owners and homes and all(kind & {*home._words} and not any(map(home.has, owners)) for home in homes):
                 found.append(figure[1])
+            elif re.fullmatch(r"\d{3}", figure[1]) and after and not set(after) & {*_UNITS, "degrees", "f", "c"}:
+                found += [word for word in after[:2] if word in kind and not self.has(word)]  # too many to count
         return found
 
     def foods(self) -> list[str]:

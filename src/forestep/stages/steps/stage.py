@@ -1,6 +1,6 @@
 """Finds a video's steps where none are given: gathers the evidence, cuts it up, writes each part and checks it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -34,6 +34,7 @@ class FindSteps:
     writer: Writer
     guesser: Guesser
     quality: Quality
+    is_another_trade: Callable[[Document], bool]
 
     def run(self, document: Document, context: Context) -> None:
         """Steps that a person has edited are theirs, and so is the recipe round them."""
@@ -67,6 +68,11 @@ class FindSteps:
         if any(part.draft.is_stand_in for part in written):
             name += "-failed"  # so that the next run asks the chosen writer again
         _fill_recipe(document, rows[:MAX_STEPS], written, name, basis)
+        if not is_given(document, "ingredients"):
+            is_a_recipe = rows and (document.shows_cooking or not self.is_another_trade(document))
+            found = dict(list(ingredients_of(written).items())[:MAX_STEPS]) if is_a_recipe else {}
+            fill(document, "ingredients", list(found) or None, name, basis)
+            refill(document, "ingredient_evidence", found or None, name, basis)
 
     def _write(
         self, document: Document, video: VideoReader | None, progress: Progress
@@ -129,7 +135,3 @@ def _fill_recipe(document: Document, rows: Sequence[Row], written: Sequence[Writ
     refill(document, "title", recipe.title_of(written), name, basis)
     refill(document, "servings", recipe.servings_of(written), name, basis)
     refill(document, "total_time", recipe.total_time_of(written), name, basis)
-    if not is_given(document, "ingredients"):
-        found = dict(list(ingredients_of(written).items())[:MAX_STEPS]) if steps else {}
-        fill(document, "ingredients", list(found) or None, name, basis)
-        refill(document, "ingredient_evidence", found or None, name, basis)

@@ -8,7 +8,7 @@ from forestep.progress import Progress
 from forestep.stages.steps.check import Verdict, check, dropped_settings
 from forestep.stages.steps.draft import Draft, Passage, Writer
 from forestep.stages.steps.evidence import Piece
-from forestep.stages.steps.passages import SHORT, Excerpt, Thresholds, is_label, last_words
+from forestep.stages.steps.passages import SHORT, Excerpt, Thresholds, is_condition, is_label, last_words
 from forestep.stages.steps.source import Source
 from forestep.text.vocabulary import vocabulary
 from forestep.text.words import sentences
@@ -94,7 +94,7 @@ def _parts(passage: Passage) -> list[Passage]:
     """The writer leaves less out of a shorter passage."""
     texts: list[str] = []
     for text in _JOINTS.split(passage.text):
-        if texts and min(len(texts[-1].split()), len(text.split()) + 2) < _SHORTEST_PART:
+        if texts and (is_condition(texts[-1]) or min(len(texts[-1].split()), len(text.split()) + 2) < _SHORTEST_PART):
             texts[-1] += f" {text}"
         else:
             texts.append(text)
@@ -111,6 +111,8 @@ def _with_quotations(attempts: Sequence[_Attempt], least: Thresholds) -> list[Wr
             foods = [word for word in attempt.due if word in vocabulary("foods") and word not in told.lower()]
             quoted = [part.text for part in _parts(excerpt.passage) if any(map(Source(part.text).has, foods))]
             kept.ingredients += foods
+        if not has_begun and kept.commands.startswith("Serve"):  # the finished dish, shown first
+            kept.commands, quoted = "", []
         # A time before any work is the whole dish's: "done in 30 minutes".
         if has_begun := has_begun or bool(kept.commands):
             quoted += _round_settings(excerpt.texts(least.timed), " ".join([told, *quoted]))
