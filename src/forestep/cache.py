@@ -36,6 +36,9 @@ class FeatureCache:
         """`model` names the backbone and every setting that changes its output."""
         return self.get_many(model, [content], lambda _: iter([compute()]))[0]
 
+    def has(self, model: str, content: bytes) -> bool:
+        return (path := self._path(model, content)) is not None and os.access(path, os.R_OK)
+
     def get_json(self, model: str, content: bytes, compute: Callable[[], Any]) -> Any:
         """The same, for a result that is plain data."""
 

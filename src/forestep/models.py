@@ -1,9 +1,12 @@
 """Builds the models that a user chose, or else the defaults. None reads its backbone before it is first used."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
+
+import torch
 
 from forestep import plugins
 from forestep.backbones import hub
@@ -54,6 +57,17 @@ _JOBS = {
 }
 
 
+def _load_on_one_core(load: Callable[[], object]) -> None:
+    """The others are busy, and PyTorch's threads would wait for each other. A failure is told when it matters."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with suppress(ModelError):
+            load()
+    finally:
+        torch.set_num_threads(threads)
+
+
 class Models:
     def __init__(
         self,
@@ -97,6 +111,17 @@ class Models:
         for name in hub.needed(self.config):
             if name not in hub.PINNED:
                 hub.settings_of(name)
+
+    def loaders(self, stages: Collection[str], writes: bool) -> list[Callable[[], None]]:
+        """Each loads a model that these stages will probably need, for a caller that has time to spare."""
+        wanted: list[Callable[[], object]] = []
+        if writes and not self.chat:
+            wanted += [lambda: self.segmenter, self._small_writer.load]
+        if "ground" in stages:
+            wanted += [self.image_text.load, lambda: self.grounder.vision.detector.load()]
+        if "resolve" in stages:
+            wanted += [lambda: self.parser.encoder.load(), lambda: self.resolver]
+        return [partial(_load_on_one_core, load) for load in wanted]
 
     def checkpoint(self, job: str) -> Checkpoint:
         """Each job but the grounder's and the narration's has a shipped one to fall back on."""
@@ -166,9 +191,12 @@ class Models:
         return LocalChat(self.config.language_model) if self.config.language_model else None
 
     @cached_property
+    def _small_writer(self) -> SmallWriter:
+        return SmallWriter(self.checkpoint("writer"), self.device)
+
+    @cached_property
     def writer(self) -> Writer:
-        small = SmallWriter(self.checkpoint("writer"), self.device)
-        return ChatWriter(self.chat, small) if self.chat else small
+        return ChatWriter(self.chat, self._small_writer) if self.chat else self._small_writer
 
     @cached_property
     def guesser(self) -> Guesser:

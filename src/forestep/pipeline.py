@@ -20,7 +20,7 @@ from forestep.stages.transcribe.stage import Transcribe
 
 # Each stage, under the name that skips it.
 STAGES: list[tuple[StageName, Callable[[Models], Stage]]] = [
-    (StageName.transcribe, lambda m: Transcribe(m.transcriber, m.text_reader, m.cache, m.quality)),
+    (StageName.transcribe, lambda m: Transcribe(m.transcriber, m.text_reader, m.cache, m.quality, m.loaders)),
     (
         StageName.transcribe,
         lambda m: FindSteps(m.segmenter, m.writer, m.guesser, m.quality, m.cooking.is_another_trade),

@@ -1,11 +1,12 @@
 """How long work reports on itself, without knowing who is watching. A watcher stops the work by raising."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import TypeVar
+from threading import Event
+from typing import Self, TypeVar
 
 # Called with what is being done, how much of it is finished, and how much there is.
 Progress = Callable[[str, int, int], None]
@@ -30,12 +31,39 @@ def pulse() -> None:
 
 def aside(call: Callable[[], _Answer]) -> _Answer:
     """Make a long native call on another thread, and pulse until it returns. If stopped, it ends unheeded."""
-    thread = ThreadPoolExecutor(1)
-    answer = thread.submit(call)
-    thread.shutdown(wait=False)
+    with Workers(1) as workers:
+        return awaited(workers.submit(call))
+
+
+def awaited(answer: Future[_Answer]) -> _Answer:
     while not wait([answer], _SECONDS_BETWEEN_PULSES).done:
         pulse()
     return answer.result()
+
+
+class Workers:
+    """Threads for native work. Leaving the block waits for none of them: each stops at its next pulse."""
+
+    def __init__(self, count: int) -> None:
+        self._threads, self._stopped = ThreadPoolExecutor(count), Event()
+
+    def submit(self, call: Callable[[], _Answer]) -> Future[_Answer]:
+        def stop_if_unwanted(task: str, done: int, total: int) -> None:
+            if self._stopped.is_set():
+                raise CancelledError
+
+        def run() -> _Answer:
+            with pulsing(stop_if_unwanted):
+                return call()
+
+        return self._threads.submit(run)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopped.set()
+        self._threads.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager

@@ -25,6 +25,11 @@ def told(tmp_path_factory):
     return write_scenes(tmp_path_factory.mktemp("told") / "a.m4a", [], speech("Now chop the onions."))
 
 
+def heard_by(transcriber, video):
+    with transcriber.listening(video) as listening:
+        return listening.finish(silent).words
+
+
 def test_the_quality_chooses_the_model_unless_the_user_does():
     chosen = [Models(quality=level).transcriber.backbone for level in ("fast", "balanced", "best")]
     assert chosen == [FAST_SPEECH, SPEECH, SPEECH]
@@ -48,7 +53,7 @@ def test_another_model_hears_the_video_again_but_only_once_and_never_over_a_corr
 
 def test_speech_that_was_passed_over_is_heard_again(tmp_path):
     class Hasty:
-        def hear(self, samples, hints, before):
+        def hear(self, samples, hints, encoded):
             lengths.append(len(samples) / RATE)
             count = 2 if len(lengths) == 1 else int(lengths[-1])
             return Heard([(f"{len(lengths)}.{k}", k, k + 1) for k in range(count)], "en")
@@ -57,7 +62,7 @@ def test_speech_that_was_passed_over_is_heard_again(tmp_path):
     transcriber._recogniser = Hasty()
     sound = speech("Chop the onions and the garlic, fry them gently in butter, and then pour in all of the stock.")
     with VideoReader(write_scenes(tmp_path / "a.m4a", [], sound)) as video:
-        words = transcriber.transcribe(video, silent).words
+        words = heard_by(transcriber, video)
     assert lengths[1:] == [pytest.approx(lengths[0] - 2, abs=0.2)]
     assert [word.text for word in words[:4]] == ["1.0", "1.1", "2.0", "2.1"]
     assert words[2].start == pytest.approx(2, abs=0.2)
@@ -78,8 +83,8 @@ def test_hints_hold_no_amounts_or_addresses_and_a_copy_of_them_is_noticed():
     fields = {"title": "Bibimbap", "description": "Sesame! https://shop.example/pans #viral", "screen_text": shown}
     hints = hints_for(forestep.load(fields | {"steps": []}))
     assert hints == ["bibimbap", "gochujang", "tbsp", "sesame"]
-    assert is_copied("Bibimbap, gochujang, sesame, thank you.", sorted(hints), "")
-    assert not is_copied("For bibimbap, add sesame and gochujang.", sorted(hints), "")
+    assert is_copied("Bibimbap, gochujang, sesame, thank you.", sorted(hints))
+    assert not is_copied("For bibimbap, add sesame and gochujang.", sorted(hints))
 
 
 def test_another_architecture_falls_to_transformers(told, tmp_path):
@@ -91,6 +96,6 @@ def test_another_architecture_falls_to_transformers(told, tmp_path):
     model.lm_head.bias.data[2] = 100  # it only ever hears "A"
     model.save_pretrained(tmp_path)
     with VideoReader(told) as video:
-        words = Transcriber(str(tmp_path)).transcribe(video, silent).words
+        words = heard_by(Transcriber(str(tmp_path)), video)
     assert [word.text for word in words] == ["a"]
     assert 0 <= words[0].start < words[-1].end <= video.duration + 0.1

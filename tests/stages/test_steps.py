@@ -93,8 +93,9 @@ def test_another_language_is_remarked_on(tmp_path):
     ids=["silence", "noise", "music"],
 )
 def test_no_speech_is_invented(tmp_path, sound):
-    with VideoReader(write_scenes(tmp_path / "a.m4a", [], sound)) as video:
-        assert Request().loaded_models().transcriber.transcribe(video, lambda *_: None).words == []
+    transcriber = Request().loaded_models().transcriber
+    with VideoReader(write_scenes(tmp_path / "a.m4a", [], sound)) as video, transcriber.listening(video) as listening:
+        assert listening.finish(lambda *_: None).words == []
 
 
 def test_automatic_captions_are_treated_as_narration(tmp_path):

@@ -238,7 +238,7 @@ def test_copying_favours_the_passage_s_unwritten_words_and_is_the_same_a_token_a
     source, written = torch.tensor([[3, opener, 4, 5, END]]), torch.tensor([[START, 4, 7]])
 
     def bias(count, last):
-        state = Decoding(source, torch.ones(1, 5, 4), [], written[:, :count], [])
+        state = Decoding(source, torch.ones(1, 5, 4), [], torch.tensor([0]), written[:, :count], [])
         return copying(torch.zeros(1, last, 10), torch.ones(1, last, 4), state)[0]
 
     assert not bias(3, 3).any()  # untrained, it changes nothing

@@ -12,14 +12,27 @@ from forestep.errors import ModelError, one_line
 from forestep.provenance import fingerprint
 
 
-def load(kind: Literal["Whisper", "Generator"], name: str, device: torch.device, *, in_floats: bool = False) -> Any:
-    """It is converted on first use, and kept beside the download if that place can be written."""
+def load(
+    kind: Literal["Whisper", "Generator"], name: str, device: torch.device, *, in_floats: bool = False, at_once: int = 1
+) -> Any:
+    """It is converted on first use, and kept beside the download if that place can be written.
+
+    The cores are shared out among `at_once` calls.
+    """
     import ctranslate2
     from huggingface_hub import constants
 
-    runtime = ctranslate2.models.Whisper if kind == "Whisper" else ctranslate2.Generator
+    threads = torch.get_num_threads()
+
+    def runtime(folder: str, **options: Any) -> Any:
+        try:
+            return (ctranslate2.models.Whisper if kind == "Whisper" else ctranslate2.Generator)(folder, **options)
+        finally:
+            torch.set_num_threads(threads)  # the two share OpenMP, and CTranslate2 has just set its count
+
     kept = Path(constants.HF_ASSETS_CACHE, "forestep", f"{kind.lower()}-int7-{fingerprint(hub.identity(name))}")
-    options = {"device": device.type, "device_index": device.index or 0, "intra_threads": torch.get_num_threads()}
+    options = {"device": device.type, "device_index": device.index or 0, "inter_threads": at_once}
+    options["intra_threads"] = max(1, threads // at_once)
     options["compute_type"] = "float32" if in_floats else "int8"
     if kept.is_dir():
         with suppress(RuntimeError, ValueError, MemoryError):  # a damaged copy is made again

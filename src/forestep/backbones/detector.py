@@ -74,6 +74,9 @@ class Detector:
             raise ModelError(f"{self.name}: not a detector that Forestep can use: OWL-ViT, OWLv2 or Grounding DINO")
         return _OTHERS[kind](self.name, self._arithmetic.device)
 
+    def load(self) -> None:
+        _ = self._other or (self._image_tower, self._text_tower)
+
     @property
     def needs_phrases(self) -> bool:
         """Whether a picture can be asked only about the phrases that it was encoded with."""

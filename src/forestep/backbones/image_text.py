@@ -84,6 +84,9 @@ class ImageTextEncoder:
     def _pooling(self) -> Pooling:
         return Pooling(Weights(self.name))
 
+    def load(self) -> None:
+        _ = self._other or (self._image_tower, self._pooling, self._arithmetic.is_integer and self._own_text_tower())
+
     def picture(self, image: Image.Image, *, keep: bool = True) -> Tensor:
         """A unit vector. A camera's frame never comes again, and so is not worth a place in the cache."""
         return self.pictures([image], keep=keep)[0]

@@ -41,7 +41,7 @@ class Reading:
 
 
 class TextReader:
-    """It runs on the CPU, whatever the device."""
+    """It runs on the CPU, whatever the device, and on half the cores, since speech is being heard beside it."""
 
     @cached_property
     def name(self) -> str:
@@ -54,7 +54,7 @@ class TextReader:
             "Global.use_cls": False,
             "Det.limit_type": "max",
             "Det.limit_side_len": _DETECTION_SIDE,
-            "EngineConfig.onnxruntime.intra_op_num_threads": torch.get_num_threads(),
+            "EngineConfig.onnxruntime.intra_op_num_threads": max(1, torch.get_num_threads() // 2),
             "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
         }
         try:

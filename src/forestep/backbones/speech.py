@@ -1,22 +1,26 @@
 """A video's words, with their times. A voice detector says where to listen, and whether anything was passed over."""
 
 import json
-from collections import Counter
-from collections.abc import Sequence
-from functools import cached_property
-from itertools import pairwise
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, wait
+from contextlib import closing, contextmanager
+from functools import cached_property, partial
+from itertools import chain, islice, pairwise
+from threading import Lock
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from forestep.backbones import hub
-from forestep.backbones.whisper import Heard, Whisper
+from forestep.backbones.whisper import AT_ONCE, Heard, Whisper
 from forestep.cache import FeatureCache
 from forestep.config import SPEECH
 from forestep.document import Narration, SpokenWord
 from forestep.errors import ModelError, one_line
-from forestep.progress import Progress
+from forestep.progress import Progress, Workers, awaited, pulse
 from forestep.readers.audio import RATE, TICK, Passage, Tick, passages
 from forestep.readers.video import VideoReader
 
@@ -26,8 +30,9 @@ _LONGEST_WORD = 1.0
 _PASSED_OVER = 1.5
 _CLEAR_VOICE = 0.8
 _RETRIES = 2
-_WORDS_OF_CONTEXT = 12
 _VOICE_WINDOW = 512
+# What takes longer than this is being heard, and not read from the cache.
+_CACHED_SECONDS = 0.05
 
 
 class Transcriber:
@@ -44,23 +49,32 @@ class Transcriber:
         is_whisper = hub.settings_of(self.backbone).get("model_type") == "whisper"
         return (Whisper if is_whisper else _AnyRecogniser)(self.backbone, self.device)
 
-    def transcribe(self, video: VideoReader, progress: Progress, hints: Sequence[str] = ()) -> Narration:
-        """`hints` are words that may be said, the likeliest first. A video with no voice never loads the model."""
-        words: list[SpokenWord] = []
-        languages = Counter[str]()
-        for passage in passages(video, voice_in):
-            progress("Listening", int(passage.ticks[0].time), int(video.duration))
-            heard = self._hear(passage, hints, " ".join(word.text for word in words[-_WORDS_OF_CONTEXT:]))
-            own = _timed(heard, passage)
+    @contextmanager
+    def listening(self, video: VideoReader) -> Iterator["Listening"]:
+        with Workers(AT_ONCE) as workers, closing(passages(video, voice_in)) as unheard:
+            yield Listening(self, unheard, workers, video.duration)
+
+    def encoding(self, passage: Passage, workers: Workers) -> Future[Any] | None:
+        """The half of Whisper's work that needs no hints."""
+        recogniser = self._recogniser
+        return workers.submit(partial(recogniser.encode, passage.samples)) if isinstance(recogniser, Whisper) else None
+
+    def hearing(
+        self, passage: Passage, hints: Sequence[str], encoded: Future[Any] | None, workers: Workers
+    ) -> Future[Narration]:
+        if not self._cache.has(self._key(hints), passage.samples.tobytes()):
+            _ = self._recogniser  # loaded here, since transformers cannot do that safely beside another thread
+
+        def hear() -> Narration:
+            heard = self._hear(passage, hints, encoded and encoded.result())
+            words = _timed(heard, passage)
             for _ in range(_RETRIES):
-                if not (more := self._hear_rest(passage, own)):
+                if not (more := self._hear_rest(passage, words)):
                     break
-                own = _merged(own, more)
-            if heard.language:
-                languages[heard.language] += len(own) or 1
-            words += own
-        language = {"language": languages.most_common(1)[0][0]} if languages else {}  # only Whisper names one
-        return Narration(words=words, **language)
+                words = _merged(words, more)
+            return Narration(words=words, language=heard.language)
+
+        return workers.submit(hear)
 
     def _hear_rest(self, passage: Passage, words: Sequence[SpokenWord]) -> list[SpokenWord]:
         """A sizzle can pass for a voice, and Whisper then makes up a word or two. Real speech has more."""
@@ -69,12 +83,53 @@ class Transcriber:
         more = _timed(self._hear(rest), rest)
         return more if len(more) >= max(3, _clear_seconds(rest.ticks) / 2) else []
 
-    def _hear(self, passage: Passage, hints: Sequence[str] = (), before: str = "") -> Heard:
-        samples, key = passage.samples, json.dumps(["speech 3", hub.identity(self.backbone), hints, before])
+    def _key(self, hints: Sequence[str]) -> str:
+        return json.dumps(["speech 4", hub.identity(self.backbone), hints])
+
+    def _hear(self, passage: Passage, hints: Sequence[str] = (), encoded: Any = None) -> Heard:
+        samples = passage.samples
         found = self._cache.get_json(
-            key, samples.tobytes(), lambda: vars(self._recogniser.hear(samples, hints, before))
+            self._key(hints), samples.tobytes(), lambda: vars(self._recogniser.hear(samples, hints, encoded))
         )
         return Heard(**found)
+
+
+class Listening:
+    """One video's passages, heard on other threads. A video with no voice never loads the model."""
+
+    def __init__(self, transcriber: Transcriber, unheard: Iterator[Passage], workers: Workers, seconds: float) -> None:
+        self._transcriber, self._unheard, self._workers, self._seconds = transcriber, unheard, workers, seconds
+        self._begun: list[tuple[Passage, Future[Any] | None]] = []
+
+    def begin(self) -> None:
+        """For a caller that has still to find the hints."""
+        first = islice(self._unheard, AT_ONCE)
+        self._begun += [(passage, self._transcriber.encoding(passage, self._workers)) for passage in first]
+
+    def finish(
+        self, progress: Progress, hints: Sequence[str] = (), meanwhile: Iterable[Callable[[], None]] = ()
+    ) -> Narration:
+        """`hints` are words that may be said, the likeliest first. `meanwhile` is called only instead of waiting."""
+        waiting: deque[tuple[float, Future[Narration]]] = deque()
+        parts, chores = list[Narration](), iter(meanwhile)
+
+        def collect() -> None:
+            time, part = waiting.popleft()
+            progress("Listening", int(time), int(self._seconds))
+            while wait([part], _CACHED_SECONDS).not_done and (chore := next(chores, None)):
+                chore()
+                pulse()
+            parts.append(awaited(part))
+
+        for passage, encoded in chain(self._begun, ((passage, None) for passage in self._unheard)):
+            waiting.append((passage.ticks[0].time, self._transcriber.hearing(passage, hints, encoded, self._workers)))
+            if len(waiting) > AT_ONCE:  # one stands ready, and no more are in memory
+                collect()
+        while waiting:
+            collect()
+        languages = Counter(part.language for part in parts if part.language for _ in range(len(part.words) or 1))
+        language = {"language": languages.most_common(1)[0][0]} if languages else {}  # only Whisper names one
+        return Narration(words=[word for part in parts for word in part.words], **language)
 
 
 class _AnyRecogniser:
@@ -89,12 +144,14 @@ class _AnyRecogniser:
         own = hub.load(AutoProcessor, name)
         parts = {"model": model, "tokenizer": own.tokenizer, "feature_extractor": own.feature_extractor}
         self._pipeline = pipeline("automatic-speech-recognition", device=device, **parts)
+        self._turn = Lock()
 
-    def hear(self, samples: NDArray[np.float32], hints: Sequence[str], before: str) -> Heard:
+    def hear(self, samples: NDArray[np.float32], hints: Sequence[str], encoded: None) -> Heard:
         """Only a CTC model times its words. Those of another are spread evenly."""
         try:
             options = {"return_timestamps": "word"} if self._is_ctc else {}
-            result = self._pipeline({"raw": samples, "sampling_rate": RATE}, **options)
+            with self._turn:
+                result = self._pipeline({"raw": samples, "sampling_rate": RATE}, **options)
         except (RuntimeError, ValueError, TypeError, ImportError) as error:
             raise ModelError(f"{self._name}: cannot transcribe: {one_line(error)}") from error
         texts = result["text"].split()

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from forestep.backbones import converted, hub
 from forestep.errors import ModelError, one_line, warn
-from forestep.progress import aside
+from forestep.progress import pulse
 from forestep.readers.audio import RATE
 
 # A passage is not speech where Whisper gives this much to its "no speech" mark,
@@ -27,6 +27,8 @@ _MOST_TOKENS, _HINT_TOKENS = 448, 100
 # This many hints in a row, in the prompt's own alphabetical order, were copied and not heard.
 _COPIED = 3
 _FRAME = 0.02
+# Two passages on a core each are heard sooner than one after the other on two.
+AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -41,37 +43,33 @@ class Whisper:
 
         self._tokenizer = hub.load_tokenizer(name)
         self._spectrogram = FeatureExtractor(feature_size=hub.settings_of(name)["num_mel_bins"])
-        self._model = (
-            converted.load("Whisper", name, torch.device("cpu"))
-            if device.type != "cuda"
-            else self._on_gpu(name, device)
-        )
+        if device.type == "cuda":
+            try:
+                self._model = converted.load("Whisper", name, device)
+                self.encode(np.zeros(RATE, np.float32))
+                return
+            except (ModelError, RuntimeError) as error:  # it may want another CUDA than PyTorch's
+                warn(f"speech is heard on the CPU: {one_line(error)}")
+        self._model = converted.load("Whisper", name, torch.device("cpu"), at_once=AT_ONCE)
 
-    def _on_gpu(self, name: str, device: torch.device) -> Any:
-        try:
-            self._encode(model := converted.load("Whisper", name, device), np.zeros(RATE, np.float32))
-        except (ModelError, RuntimeError) as error:  # it may want another CUDA than PyTorch's
-            warn(f"speech is heard on the CPU: {one_line(error)}")
-            return converted.load("Whisper", name, torch.device("cpu"))
-        return model
-
-    def _encode(self, model: Any, samples: NDArray[np.float32]) -> Any:
+    def encode(self, samples: NDArray[np.float32]) -> Any:
         from ctranslate2 import StorageView
 
         spectrogram = self._spectrogram(np.pad(samples, (0, 30 * RATE - len(samples))))
         frames = np.ascontiguousarray(spectrogram[None, :, :3000])
-        return aside(lambda: model.encode(StorageView.from_array(frames)))
+        return self._model.encode(StorageView.from_array(frames))
 
-    def hear(self, samples: NDArray[np.float32], hints: Sequence[str], before: str) -> Heard:
-        """`hints` are words that may be said, the likeliest first. `before` is what was said last."""
-        encoded, seconds = self._encode(self._model, samples), len(samples) / RATE
+    def hear(self, samples: NDArray[np.float32], hints: Sequence[str], encoded: Any = None) -> Heard:
+        """`hints` are words that may be said, the likeliest first. `encoded` is what `encode` made of the samples."""
+        encoded, seconds = self.encode(samples) if encoded is None else encoded, len(samples) / RATE
+        pulse()
         language, its_chance, marks = "en", 1.0, ["<|startoftranscript|>"]
         if self._model.is_multilingual:
             mark, its_chance = self._model.detect_language(encoded)[0][0]
             language = mark.strip("<|>")
             marks += [mark, "<|transcribe|>" if language == "en" else "<|translate|>"]
         opening, listed = [*map(self._tokenizer.token_to_id, marks)], self._fitting(hints)
-        primer = " ".join(filter(None, [", ".join(listed).capitalize() + "." * bool(listed), before]))
+        primer = ", ".join(listed).capitalize() + "." * bool(listed)
         for prompt in dict.fromkeys([primer if language == "en" else "", ""]):
             result = self._generate(encoded, opening, prompt, seconds)
             tokens = result.sequences_ids[0]
@@ -79,7 +77,7 @@ class Whisper:
                 return Heard([])
             text = self._tokenizer.decode(tokens)
             is_looping = len(text.encode()) > _REPETITIVE * len(zlib.compress(text.encode()))
-            is_misled = prompt and (result.no_speech_prob > _NO_SPEECH or is_copied(text, listed, before))
+            is_misled = prompt and (result.no_speech_prob > _NO_SPEECH or is_copied(text, listed))
             if tokens and result.scores[0] > _DOUBTFUL and not is_looping and not is_misled:
                 return Heard(self._words(encoded, opening, tokens, seconds), language)
         return Heard([], language if its_chance > 0.5 else None)  # a language can be told where its words cannot
@@ -101,9 +99,11 @@ class Whisper:
         # CTranslate2 writes at most half of `max_length`.
         longest = min(2 * max(len(start), 16 + round(_TOKENS_A_SECOND * seconds)), _MOST_TOKENS)
         options = {"beam_size": 1, "max_length": longest, "return_scores": True, "return_no_speech_prob": True}
-        (result,) = aside(lambda: self._model.generate(encoded, [start], **options))
+        (result,) = self._model.generate(encoded, [start], **options)
+        pulse()
         if result.no_speech_prob < _CLEARLY_SPEECH and result.scores[0] < _UNSURE:
-            (result,) = aside(lambda: self._model.generate(encoded, [start], **options | {"beam_size": 5}))
+            (result,) = self._model.generate(encoded, [start], **options | {"beam_size": 5})
+            pulse()
         return result
 
     def _words(
@@ -126,9 +126,9 @@ class Whisper:
         return words
 
 
-def is_copied(text: str, listed: Sequence[str], before: str) -> bool:
+def is_copied(text: str, listed: Sequence[str]) -> bool:
     """Whether a transcript repeats its prompt."""
-    said, earlier = (" ".join(re.findall(r"[\w']+", own.lower())) for own in (text, before))
+    said = " ".join(re.findall(r"[\w']+", text.lower()))
     runs = [" ".join(listed[at : at + _COPIED]) for at in range(len(listed) - _COPIED + 1)]
     is_only_hints = bool(said) and set(said.split()) <= set(listed)
-    return is_only_hints or any(run in said for run in runs) or (earlier.count(" ") > 4 and earlier in said)
+    return is_only_hints or any(run in said for run in runs)

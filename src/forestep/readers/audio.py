@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
@@ -60,7 +60,7 @@ class Passage:
         return round(max(0.0, self.ticks[tick].time + min(max(seconds - tick * TICK, 0), TICK)), 2)
 
 
-def passages(video: VideoReader, detector: VoiceDetector) -> Iterator[Passage]:
+def passages(video: VideoReader, detector: VoiceDetector) -> Generator[Passage, None, None]:
     """Each ends in a pause, so that no word is cut in two. Only one is in memory at a time."""
     held: list[Tick] = []
     for tick in _near_a_voice(_with_voice(_ticks(video), detector)):

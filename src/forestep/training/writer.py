@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,6 @@ from forestep.stages.steps.small_writer import (
     Settings,
     arithmetic_on,
     copying_for,
-    frozen_linear,
     prompt,
     uncapitalised,
 )
@@ -59,7 +59,8 @@ class AdaptedT5(nn.Module):
         # T5's rows differ tenfold in size. So they are evened out on the way back, and corrected each to its own scale.
         sizes = weight.std(1, keepdim=True)
         back, spread = arithmetic.linear((weight / sizes).T.contiguous(), None), arithmetic.cast(sizes[:, 0])
-        ways = frozen_linear(name, weight, arithmetic), lambda gradient: back(gradient * spread)
+        onward = replace(arithmetic, is_integer=False) if name == "head" else arithmetic  # see `Arithmetic.head`
+        ways = onward.linear(weight, None), lambda gradient: back(gradient * spread)
         if not self._settings.adapts(name):
             return lambda inputs: _Frozen.apply(inputs, *ways)
         self.down[name] = torch.randn(self._settings.rank, weight.shape[1]) / weight.shape[1] ** 0.5

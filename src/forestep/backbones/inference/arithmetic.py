@@ -10,6 +10,7 @@ from torch.nn import functional
 from forestep.quality import Precision
 
 Linear = Callable[[Tensor], Tensor]
+_RESCORED = 48
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,17 @@ class Arithmetic:
         # Copies, because one tensor that is still mapped would keep its whole layer's pages in memory.
         weight, bias = self.cast(weight).clone(), None if bias is None else self.cast(bias).clone()
         return lambda inputs: functional.linear(inputs, weight, bias)
+
+    def head(self, weight: Tensor) -> Linear:
+        """A language model's last layer. In 8 bits it misspells words, so the likeliest are worked out again."""
+        rough = self.linear(weight, None)
+
+        def logits(states: Tensor) -> Tensor:
+            found = rough(states).float()
+            likeliest = found.topk(min(_RESCORED, len(weight)), sorted=False).indices
+            return found.scatter_(-1, likeliest, (weight[likeliest] @ states.float()[..., None])[..., 0])
+
+        return logits if self.is_integer else rough
 
 
 class _IntegerLinear:

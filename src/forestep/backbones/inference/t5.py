@@ -36,15 +36,16 @@ class Decoding:
 
     ids: Tensor
     encoded: Tensor
-    source: list[Tensor]
+    source: list[Tensor]  # held once, however many beams read it
+    owners: Tensor  # for each row, its source
     written: Tensor
     past: list[Tensor]
 
     def rows(self, kept: Tensor) -> "Decoding":
-        ids, past = self.ids[kept], [each[:, kept] for each in self.past]
-        if torch.equal(ids, self.ids):  # beams of one source have changed places
-            return Decoding(ids, self.encoded, self.source, self.written[kept], past)
-        return Decoding(ids, self.encoded[kept], [each[:, kept] for each in self.source], self.written[kept], past)
+        read, owners = self.owners[kept].unique(return_inverse=True)
+        source = self.source if len(read) == self.source[0].shape[1] else [each[:, read] for each in self.source]
+        past = [each.index_select(1, kept) for each in self.past]
+        return Decoding(self.ids[kept], self.encoded[kept], source, owners, self.written[kept], past)
 
 
 # From logits, the states that gave them, and all that was read, to other logits.
@@ -88,12 +89,16 @@ class T5:
             query, key, value = self._heads(layer.linear["qkv"](self._norm(hidden, layer.gains[0])), 3)
             hidden = self._feed_forward(layer, hidden + layer.linear["o"](self._attend(query, key, value, bias)))
         hidden = self._norm(hidden, self._last_gain["encoder"])
-        source = [self._heads(layer.linear["cross_kv"](hidden), 2) for layer in self._layers["decoder"]]
-        return Decoding(ids, hidden.float(), source, ids[:, :0], [])
+        source = [self._heads(layer.linear["cross_kv"](hidden), 2).contiguous() for layer in self._layers["decoder"]]
+        return Decoding(ids, hidden.float(), source, torch.arange(len(ids), device=self.device), ids[:, :0], [])
 
     def decode(self, ids: Tensor, state: Decoding) -> Tensor:
         """Logits after each of `ids`, which carry on from what `state` has read."""
-        done, padding = state.written.shape[1], _padding(state.ids)
+        done, owners, sources = state.written.shape[1], state.owners, state.source[0].shape[1]
+        padding = _padding(state.ids.new_zeros(sources, state.ids.shape[1]).index_copy_(0, owners, state.ids))
+        # The beams of a source put their questions to it side by side, each from its own seat.
+        seats = (owners[:, None] == owners).tril(-1).sum(1)
+        seated = sources, int(seats.max()) + 1, ids.shape[1], -1
         places = torch.arange(done + ids.shape[1], device=self.device)
         bias, hidden, past = self._bias("decoder", places[done:], places), self._embedding[ids], []
         for number, (layer, source) in enumerate(zip(self._layers["decoder"], state.source, strict=True)):
@@ -101,9 +106,10 @@ class T5:
             past.append(torch.cat([state.past[number], own], 3) if done else own)
             key, value = past[-1]
             hidden = hidden + layer.linear["o"](self._attend(query[0], key, value, bias))
-            (question,) = self._heads(layer.linear["cross_q"](self._norm(hidden, layer.gains[1])), 1)
-            key, value = source
-            hidden = hidden + layer.linear["cross_o"](self._attend(question, key, value, padding))
+            asked = layer.linear["cross_q"](self._norm(hidden, layer.gains[1]))
+            questions = asked.new_zeros(*seated[:3], asked.shape[-1]).index_put((owners, seats), asked)
+            answers = self._attend(self._heads(questions.flatten(1, 2), 1)[0], source[0], source[1], padding)
+            hidden = hidden + layer.linear["cross_o"](answers.reshape(seated)[owners, seats])
             hidden = self._feed_forward(layer, hidden)
         state.past, state.written = past, torch.cat([state.written, ids], 1)
         hidden = self._norm(hidden, self._last_gain["decoder"])

@@ -59,8 +59,8 @@ def search(
                     best[at] = max(best[at], beam, key=lambda each: each.score)
                 elif beam.score + _REWARD * len(set(beam.wanted.values())) + _HEAD_START > best[at].score:
                     kept.append((beam, row))
-        if (rows := [row for _, row in kept]) != list(range(len(beams))):
-            state = state.rows(torch.tensor(rows, dtype=torch.long))
+        if kept and (rows := [row for _, row in kept]) != list(range(len(beams))):
+            state = state.rows(torch.tensor(rows, dtype=torch.long, device=model.device))
         beams = [beam for beam, _ in kept]
     return [beam.tokens for beam in best]
 

@@ -52,11 +52,6 @@ def arithmetic_on(device: str) -> Arithmetic:
     return Arithmetic.choose(chosen, "integer" if chosen.type == "cpu" else "full")
 
 
-def frozen_linear(name: str, weight: Tensor, arithmetic: Arithmetic) -> Linear:
-    """The last states have a few huge values, and rounded to 8 bits they misspell words."""
-    return (replace(arithmetic, is_integer=False) if name == "head" else arithmetic).linear(weight, None)
-
-
 def uncapitalised(draft: Draft) -> Draft:
     """A capital splits a verb into other tokens than the speaker's, which cannot then be copied."""
     commands = _OPENING.sub(lambda letter: letter[0].lower(), draft.commands)
@@ -87,7 +82,7 @@ class SmallWriter:
                     weight.addmm_(adapter[f"up.{name}"], adapter[f"down.{name}"])
             except (KeyError, RuntimeError) as error:
                 raise ModelError(f"{self._checkpoint.folder}: not an adapter for {self._backbone}") from error
-            return frozen_linear(name, weight, arithmetic)
+            return arithmetic.head(weight) if name == "head" else arithmetic.linear(weight, None)
 
         model = T5(weights := Weights(self._backbone), arithmetic, merged)
         if self._settings.copies:
@@ -103,6 +98,9 @@ class SmallWriter:
         tokenizer = hub.load_tokenizer(self._backbone)
         tokenizer.enable_truncation(_MOST_SOURCE_TOKENS, direction="left")
         return tokenizer
+
+    def load(self) -> None:
+        _ = self._model, self._tokenizer
 
     def write(self, passages: Sequence[Passage], progress: Progress) -> list[Draft]:
         requests = [

@@ -93,7 +93,8 @@ class FindSteps:
         scenes = []
         if video and labels.only_labels(written):
             gap, image_text = self.quality.frame_gap, self.guesser.image_text
-            keyframes = keyframes_of(video, 0, video.duration, gap, image_text, progress)
+            first = gap * (min(part.pieces[0].start for part in written if part.draft.commands) // gap)
+            keyframes = keyframes_of(video, first, video.duration, gap, image_text, progress)
             scenes = labels.unlabelled_cooking(written, keyframes, self.guesser)
         return recipe.steps_of(written, clauses, spans, scenes), written
 

@@ -20,6 +20,8 @@ Detail = NDArray[np.float32]
 _QUICK_RATE, _QUICK_SECONDS, _SLOW_RATE, _MOST_LOOKS = 3, 75, 0.4, 900
 _MOST_READINGS = 2_000
 _MOST_LINES = 24
+# After so many seconds with no text, a quick video is looked at half as often, until there is some again.
+_NO_TEXT = 4
 _SIDE, _READING_SIDE = 640, 1280
 # Text is compared with itself this many seconds before and after. What a hand holds has moved by then.
 _MOMENT = 0.125
@@ -99,8 +101,12 @@ def lines_of(video: VideoReader, reader: TextReader, gap: float, progress: Progr
     lines: list[Line] = []
     searched: Detail | None = None  # the last frame in which text was looked for
     readings = 0
-    for look in _looks(video, gap):
-        progress("Reading the screen", int(look.time), int(video.duration))
+    for number, time in enumerate(np.arange(min(gap, video.duration) / 2, video.duration, gap).tolist()):
+        progress("Reading the screen", int(time), int(video.duration))
+        legible = (line.end for line in lines if line.end > time - _NO_TEXT and line.best.confidence > _LEGIBLE)
+        if number % 2 and gap < 0.4 and time > _NO_TEXT and not any(legible):
+            continue
+        look = _look_at(video, time)
         recent = [line for line in lines if line.end > look.time - 2 * gap]
         standing = [line for line in recent if _is_unchanged(line, look)]
         for line in standing:
@@ -158,14 +164,13 @@ def _has_same_ends(one: Box, other: Box) -> bool:
     return max(abs(one[0] - other[0]), abs(one[2] - other[2])) < (one[3] - one[1]) / 2
 
 
-def _looks(video: VideoReader, gap: float) -> Iterator[_Look]:
+def _look_at(video: VideoReader, time: float) -> _Look:
     moment = max(_MOMENT, 1 / video.rate)  # against itself, any frame stands still
-    for time in np.arange(min(gap, video.duration) / 2, video.duration, gap).tolist():
-        earlier, later = time - moment, time + moment
-        before = video.frame_at(earlier if earlier >= 0 else later, _SIDE)
-        small, frame = video.frame_at(time, _SIDE), video.frame_at(time, _READING_SIDE)
-        after = video.frame_at(later, _SIDE) if later < video.duration else before
-        yield _Look(time, frame, small, _detail(small), (_detail(before), _detail(after)))
+    earlier, later = time - moment, time + moment
+    before = video.frame_at(earlier if earlier >= 0 else later, _SIDE)
+    small, frame = video.frame_at(time, _SIDE), video.frame_at(time, _READING_SIDE)
+    after = video.frame_at(later, _SIDE) if later < video.duration else before
+    return _Look(time, frame, small, _detail(small), (_detail(before), _detail(after)))
 
 
 def _detail(image: Image.Image) -> Detail:
