@@ -50,7 +50,8 @@ def test_labels_are_read_beside_a_given_narration_and_once_only(tmp_path):
     marks = [((60, 290), "ClipSite"), ((128, 230), "@somecook")]
     frames = [frame(k / 5, LABELS, [*marks, ((90 + 7 * (k % 10), 160), "Best Flour")]) for k in range(50)]
     path, reader = write_scenes(tmp_path / "a.mp4", frames), Counting()
-    stage, counts = Transcribe(Transcriber(), reader, FeatureCache(tmp_path / "cache"), QUALITIES["balanced"]), []
+    cache, counts = FeatureCache(tmp_path / "cache"), []
+    stage = Transcribe(Transcriber(), reader, cache, QUALITIES["balanced"], lambda *_: [])
     for _ in range(2):
         document = read_input(path)
         document.narration = Narration(words=[])

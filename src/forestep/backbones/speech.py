@@ -36,18 +36,21 @@ _CACHED_SECONDS = 0.05
 
 
 class Transcriber:
-    def __init__(self, name: str = SPEECH, device: str = "cpu", cache: FeatureCache | None = None) -> None:
-        self.backbone, self.device = name, hub.choose_device(device)
+    def __init__(
+        self, name: str = SPEECH, device: str = "cpu", cache: FeatureCache | None = None, beams: int = 1
+    ) -> None:
+        self.backbone, self.device, self._beams = name, hub.choose_device(device), beams
         self._cache = cache or FeatureCache()
 
     @property
     def name(self) -> str:
-        return hub.stamped(self.backbone, self.backbone)
+        return hub.stamped(self.backbone, self.backbone) + f"+{self._beams}-beams" * (self._beams > 1)
 
     @cached_property
     def _recogniser(self) -> "Whisper | _AnyRecogniser":
-        is_whisper = hub.settings_of(self.backbone).get("model_type") == "whisper"
-        return (Whisper if is_whisper else _AnyRecogniser)(self.backbone, self.device)
+        if hub.settings_of(self.backbone).get("model_type") == "whisper":
+            return Whisper(self.backbone, self.device, self._beams)
+        return _AnyRecogniser(self.backbone, self.device)
 
     @contextmanager
     def listening(self, video: VideoReader) -> Iterator["Listening"]:
@@ -84,7 +87,7 @@ class Transcriber:
         return more if len(more) >= max(3, _clear_seconds(rest.ticks) / 2) else []
 
     def _key(self, hints: Sequence[str]) -> str:
-        return json.dumps(["speech 4", hub.identity(self.backbone), hints])
+        return json.dumps(["speech 4", hub.identity(self.backbone), self._beams, hints])
 
     def _hear(self, passage: Passage, hints: Sequence[str] = (), encoded: Any = None) -> Heard:
         samples = passage.samples

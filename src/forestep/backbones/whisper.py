@@ -27,8 +27,11 @@ _MOST_TOKENS, _HINT_TOKENS = 448, 100
 # This many hints in a row, in the prompt's own alphabetical order, were copied and not heard.
 _COPIED = 3
 _FRAME = 0.02
+# With nothing before it, a passage that opens in the middle of a sentence comes out with no full stops at all.
+_PRIMER = "Here is how to make it at home, step by step."
 # Two passages on a core each are heard sooner than one after the other on two.
 AT_ONCE = 2
+BEAMS = 5
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,10 @@ class Heard:
 
 
 class Whisper:
-    def __init__(self, name: str, device: torch.device) -> None:
+    def __init__(self, name: str, device: torch.device, beams: int = 1) -> None:
         from faster_whisper.feature_extractor import FeatureExtractor
 
-        self._tokenizer = hub.load_tokenizer(name)
+        self._tokenizer, self._beams = hub.load_tokenizer(name), beams
         self._spectrogram = FeatureExtractor(feature_size=hub.settings_of(name)["num_mel_bins"])
         if device.type == "cuda":
             try:
@@ -69,7 +72,7 @@ class Whisper:
             language = mark.strip("<|>")
             marks += [mark, "<|transcribe|>" if language == "en" else "<|translate|>"]
         opening, listed = [*map(self._tokenizer.token_to_id, marks)], self._fitting(hints)
-        primer = ", ".join(listed).capitalize() + "." * bool(listed)
+        primer = ", ".join(listed).capitalize() + ". " * bool(listed) + _PRIMER
         for prompt in dict.fromkeys([primer if language == "en" else "", ""]):
             result = self._generate(encoded, opening, prompt, seconds)
             tokens = result.sequences_ids[0]
@@ -98,11 +101,16 @@ class Whisper:
         start = [*past, *opening, mark("<|notimestamps|>")]
         # CTranslate2 writes at most half of `max_length`.
         longest = min(2 * max(len(start), 16 + round(_TOKENS_A_SECOND * seconds)), _MOST_TOKENS)
-        options = {"beam_size": 1, "max_length": longest, "return_scores": True, "return_no_speech_prob": True}
+        options = {
+            "beam_size": self._beams,
+            "max_length": longest,
+            "return_scores": True,
+            "return_no_speech_prob": True,
+        }
         (result,) = self._model.generate(encoded, [start], **options)
         pulse()
-        if result.no_speech_prob < _CLEARLY_SPEECH and result.scores[0] < _UNSURE:
-            (result,) = self._model.generate(encoded, [start], **options | {"beam_size": 5})
+        if self._beams < BEAMS and result.no_speech_prob < _CLEARLY_SPEECH and result.scores[0] < _UNSURE:
+            (result,) = self._model.generate(encoded, [start], **options | {"beam_size": BEAMS})
             pulse()
         return result
 
@@ -128,7 +136,7 @@ class Whisper:
 
 def is_copied(text: str, listed: Sequence[str]) -> bool:
     """Whether a transcript repeats its prompt."""
-    said = " ".join(re.findall(r"[\w']+", text.lower()))
-    runs = [" ".join(listed[at : at + _COPIED]) for at in range(len(listed) - _COPIED + 1)]
+    said, primer = (" ".join(re.findall(r"[\w']+", own.lower())) for own in (text, _PRIMER))
+    runs = [" ".join(listed[at : at + _COPIED]) for at in range(len(listed) - _COPIED + 1)] + [primer]
     is_only_hints = bool(said) and set(said.split()) <= set(listed)
     return is_only_hints or any(run in said for run in runs)
