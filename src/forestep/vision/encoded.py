@@ -53,6 +53,10 @@ class EncodedPictures:
             patches = min(patches, max(_FEWEST_PATCHES, enlarged))
         return self.detector.regions([image], patches, phrases, keep=self.pictures.are_stored)[0]
 
+    def aspect(self, still: Still) -> float:
+        image = self._read(still)
+        return image.width / image.height
+
     def embedding(self, still: Still) -> Tensor:
         """The whole picture, in the space of `ImageTextEncoder.texts`."""
         return self._embedding(still)

@@ -41,6 +41,7 @@ def cues_in(still: Still, looks: Looks, encoded: EncodedPictures, vocabulary: Vo
     cues |= {"is a heap": (kept >= detected).float(), "edges": ((boxes - 0.5).abs() > 0.485).float().sum(1)}
     size = area(boxes).clamp(min=1e-3).log()
     cues |= {"size": size, "odd size": (size + 2) ** 2, "centre": _centrality(boxes)}
+    cues["to the side"] = (((boxes[:, 0] + boxes[:, 2]) / 2 - 0.5) * encoded.aspect(still)).square()
     # A thing that the whole picture is about is likely to fill it.
     cues["size in a close-up"] = size * (cues["picture's odds"] / 2 + 1).tanh()
     likenesses = regions.take(kept).logits(vocabulary.detector).T, parts[1:] @ vocabulary.image_text.T

@@ -40,7 +40,7 @@ class _Sighting:
 
 class DefaultGrounder:
     def __init__(self, vision: Vision, quality: Quality) -> None:
-        name = f"grounder-3-{read_scorer(vision.scorer).name}-{quality.level}"
+        name = f"grounder-4-{read_scorer(vision.scorer).name}-{quality.level}"
         self.name = hub.stamped(name, vision.detector.name, vision.image_text.name)
         self.vision, self._quality = vision, quality
 

@@ -12,7 +12,7 @@ from forestep.stages.ground.queries import GROUPS, Query
 from forestep.vision.boxes import area, intersection
 
 # The scorer weighs these by hand.
-_UNFITTED = ("memory", "is writing")
+_UNFITTED = ("memory", "is writing", "to the side")
 _WIDTH, _FEATURES = 48, 8
 
 

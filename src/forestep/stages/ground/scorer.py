@@ -24,6 +24,9 @@ from forestep.vision.encoded import Vision
 # These are not fitted. Hardly any labelled frame shows a thing that an earlier one showed too, or has a caption that
 # names a thing, which both backbones would take for the thing itself.
 _MEMORY, _WRITING = 3.0, 4.0
+# Nor are these. Our labels box a food wherever it lies, and tightly. People box the one that is being worked on, which
+# a wide picture has near its middle and many proposals agree on, and they leave a margin round it.
+_TO_THE_SIDE, _VOTES, _MARGIN = 10.0, 0.7, 0.05
 # How much of a box's merit is the belief in all the boxes like it, rather than in itself.
 _POOLED = 0.4
 # In log odds, for a box that a clearer thing has taken: in choosing it, and then in believing it.
@@ -62,6 +65,7 @@ class Scorer:
         boxes, inputs = candidates.boxes, Inputs.of(queries, candidates)
         scores, odds = torch.stack([torch.stack(network(inputs)) for network in self.networks]).mean(0)
         writing = _WRITING * candidates.cues["is writing"]
+        scores = scores + _VOTES * candidates.cues["votes"] - _TO_THE_SIDE * candidates.cues["to the side"]
         belief = (scores + _MEMORY * candidates.cues["memory"] - writing).log_softmax(1)
         odds = odds - writing - _CAUTION
         merit = _POOLED * (belief.exp() @ agreement(boxes, boxes)).log() + (1 - _POOLED) * belief
@@ -74,11 +78,15 @@ class Scorer:
             if queries[row].is_thing and odds[row, chosen[row]] >= 0:
                 shown.append(row)
         votes = belief.exp() * agreement(boxes[chosen], boxes) + 1e-20  # a mean of like boxes is nearer than any one
-        return votes @ boxes / votes.sum(1, keepdim=True), odds[rows, chosen]
+        low, high = (votes @ boxes / votes.sum(1, keepdim=True)).chunk(2, 1)
+        margin = _MARGIN * (high - low)
+        return torch.cat([low - margin, high + margin], 1).clamp(0, 1), odds[rows, chosen]
 
 
 def _lie_apart(first: Query, second: Query) -> bool:
     """Things that were both made earlier may have been mixed, and a full vessel has much the box of what it holds."""
+    if first.is_vessel and second.is_vessel:
+        return bool(first.name and second.name) and first.name != second.name
     if first.is_vessel or second.is_vessel or first.name == second.name or (first.parts and second.parts):
         return False
     pairs = ((first, second), (second, first))
