@@ -53,6 +53,9 @@ def test_each_gap_is_found_where_it_is(recipe, problems):
         ("Salmon Tartare", "1 salmon fillet", "Dice the salmon and toss it with the onion.", False),
         ("Chicken Tartare", "1 chicken breast", "Dice the chicken and toss it with the onion.", True),
         ("Chili", "1 cup dried kidney beans", "Add the beans and simmer for 5 minutes.", True),
+        ("Chili", "1 cup dried kidney beans", "Add the beans and cook until heated through.", True),
+        ("Chili", "1 cup dried kidney beans", "Add the beans and simmer until tender, about 20 minutes.", True),
+        ("Chili", "1 cup dried kidney beans", "Add the beans and simmer until tender.", False),
         ("Chili", "1 can kidney beans", "Add the beans and simmer for 5 minutes.", False),
     ],
 )

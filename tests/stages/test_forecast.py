@@ -60,8 +60,8 @@ def test_a_title_alone_steers_the_forecast():
         " ".join(step.text for step in forestep.next({"title": title, "steps": []}, ahead=8).forecast.steps)
         for title in ("Chocolate Chip Cookies", "Beef Stew")
     )
-    assert ("chocolate" in cookies, "beef" in cookies) == (True, False)
-    assert ("chocolate" in stew, "beef" in stew) == (False, True)
+    assert ("cookie" in cookies, "beef" in cookies) == (True, False)
+    assert ("cookie" in stew, "beef" in stew) == (False, True)
 
 
 @pytest.mark.parametrize("popular", ["Add the bacon to the pot.", "Bring the salted water to a boil."])

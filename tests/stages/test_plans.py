@@ -19,8 +19,7 @@ ADD, COOK = "Add the chicken and paprika.", "Cook the chicken breasts until no l
 
 @pytest.fixture(scope="module")
 def judge():
-    models = Request().loaded_models()
-    return Judge(forestep.graph(SUPPER), models.cooking.words, models.parser, models.resolver)
+    return judge_of(SUPPER)
 
 
 class Scripted:
@@ -37,6 +36,14 @@ class Scripted:
 
     def chances(self, planned, places):
         return [{2: 0.5} for _ in places]
+
+    def fluency(self, planned):
+        return -len(" ".join(planned))
+
+
+def judge_of(fields):
+    models = Request().loaded_models()
+    return Judge(forestep.graph(fields), models.cooking.words, models.parser, models.resolver)
 
 
 def planned(writer, judge):
@@ -62,8 +69,48 @@ def test_a_forgotten_ingredient_goes_back_to_where_a_sentence_offered_it(judge):
 
 @pytest.mark.parametrize(("step", "left"), [("Mix the ingredients for the rub.", {0}), ("Mix all ingredients.", set())])
 def test_only_all_of_the_ingredients_uses_them_all(step, left):
-    models, fields = Request().loaded_models(), {"ingredients": ["parsley"], "steps": [step]}
-    assert Judge(forestep.graph(fields), models.cooking.words, models.parser, models.resolver).unnamed([]) == left
+    assert judge_of({"ingredients": ["parsley"], "steps": [step]}).unnamed([]) == left
+
+
+@pytest.mark.parametrize(
+    ("line", "openings"),
+    [
+        ("1 cup dried kidney beans", ["Soak", "Boil", "Fry", "Add"]),
+        ("1 can kidney beans", ["Fry", "Add"]),
+        ("200 g penne", ["Fry", "Cook", "Add"]),
+        ("2 cups cooked rice", ["Fry", "Add"]),
+    ],
+)
+def test_dry_goods_get_their_water_before_they_go_in(line, openings):
+    writer = Scripted(["Fry the onion until soft."], [f"Add the {line.split()[-1]} and heat through."])
+    steps = search(writer, judge_of({"ingredients": [line, "1 onion"], "steps": []}), None)[0][:-1]
+    assert [step.text.split()[0] for step in steps] == openings
+    assert [step.score is None for step in steps] == [opening not in ("Fry", "Add") for opening in openings]
+
+
+def test_a_whole_bird_that_is_given_minutes_is_left_to_a_thermometer():
+    judge = judge_of({"ingredients": ["1 whole chicken"], "steps": ["Preheat the oven to 200°C."]})
+    steps = planned(Scripted(["Roast the chicken for 15 minutes, until golden."], ["Carve the chicken."]), judge)
+    assert ["thermometer" in step for step in steps] == [False, True, False, False]
+    assert (judge.problems(steps[:1])[0].kind, judge.problems(steps)) == ("raw", [])
+
+
+def test_of_several_attempts_one_that_joins_its_parts_beats_one_that_reads_better():
+    start = ["Whisk the flour and sugar in a bowl.", "Whisk the milk and butter in a separate bowl."]
+    end = ["Heat a skillet.", "Drop the batter onto the skillet and cook until golden."]
+    joined = "Pour the milk mixture into the flour mixture and whisk."
+
+    class Varied(Scripted):
+        def draw(self, planned, opening, urges, seed):
+            self.offers = [[text] for text in [*start, *[joined] * (seed == 1), *end]]
+            return super().draw(planned, opening, urges, seed)
+
+    assert joined in planned(Varied(), judge_of({"ingredients": ["flour", "sugar", "milk", "butter"], "steps": []}))
+
+
+def test_a_plan_that_is_stuck_midway_says_so(judge):
+    steps, problems = search(Scripted([ADD], [COOK], ["Pour in the glaze."]), judge, None)
+    assert ([step.text for step in steps], [problem.kind for problem in problems]) == ([ADD, COOK], ["unfinished"])
 
 
 def test_where_no_plan_passes_the_forecast_says_so(judge):

@@ -65,7 +65,7 @@ def test_first_words_are_drawn_as_often_as_they_are_likely(model):
     logits = torch.full((SHAPE.vocabulary,), -50.0).index_put(
         (torch.tensor([END, 70, 80, 90]),), torch.tensor([50, 6, 2, 0.01]).log()
     )
-    drawn, _ = sample(model, logits, model.read(Prompt([BOS, STEP], 1))[1], Sampling(200, temperature=1))
+    drawn, *_ = sample(model, logits, model.read(Prompt([BOS, STEP], 1))[1], Sampling(200, temperature=1))
     firsts = [tokens[0] for tokens in drawn]
     assert (firsts[0], set(firsts)) == (70, {70, 80})
     assert firsts.count(80) == pytest.approx(50, abs=18)

@@ -21,6 +21,9 @@ _HEAT = re.compile(
     r"|until\b.*\b(?:cooked|browned|golden|pink|opaque|crisp|crispy|al dente|tender))(?![\w])",
     re.IGNORECASE,
 )
+_THERMOMETER = re.compile(r"thermometer|internal|\b(?:reach|read|register)e?s \d|juices run clear|per (?:lb|pound|kg)")
+_TESTED = re.compile(r"\b(?:tender|soft|package|packet|cooked through)")
+_UNDER_PRESSURE = 3
 _BRINGS_UP = re.compile(r"\bbring\b.*\b(?:boil|simmer)\b", re.IGNORECASE)
 _BY_SIGHT = re.compile(r"\buntil\b.*\b(?:cooked|pink|opaque|done|brown\w*|golden|tender|°|˚)|\bthrough\b", re.I)
 _ADDING = frozenset("add stir top season sprinkle mix fold drizzle garnish serve finish brush".split())
@@ -54,8 +57,18 @@ class Move:
         twice = 2 if re.search(r"\b(?:each|per|both) sides?\b", self.text) else 1
         return span[1] * twice if span and not _BY_SIGHT.search(self.text) else None
 
+    @property
+    def stated_seconds(self) -> float | None:
+        """For a food that looks done long before it is. None where a real test is given in place of a time."""
+        if _THERMOMETER.search(self.text):
+            return None
+        if span := find_duration(self.text):
+            return span[1] * (_UNDER_PRESSURE if "pressure" in self.text else 1)
+        return None if _TESTED.search(self.text) else 0
 
-def follow(steps: Sequence[Step], pantry: Pantry) -> list[Move]:
+
+def follow(steps: Sequence[Step], pantry: Pantry, *, is_wary: bool = False) -> list[Move]:
+    """With `is_wary`, what is left unsaid can only be what the move before left."""
     moves: list[Move] = []
     position_of: dict[int, int] = {}
     used: set[int] = set()
@@ -65,6 +78,7 @@ def follow(steps: Sequence[Step], pantry: Pantry) -> list[Move]:
             move.named |= set(range(len(pantry.lines))) - used
         used |= move.named
         entities = move.action.entities or [] if move.action else []
+        entities = [entity for entity in entities if entity.text or not is_wary]
         move.sources = {position_of[origin] for e in entities for origin in e.origins if origin in position_of}
         if moves and _goes_on(move):
             move.sources.add(len(moves) - 1)

@@ -46,11 +46,20 @@ class Raw:
     food: Food
     is_flesh: bool = False
     least_seconds: float = 0  # less heat than this cannot be enough, however thin it is cut
+    is_slow: bool = False  # its looks say nothing, so a stated time counts even beside "until done"
     dishes: str = "raw"  # in which it is meant to stay raw
 
 
+DRIED_BEANS = Food(
+    rf"(?:dried|dry|raw|soaked)_(?:\w+_){{0,3}}{_BEANS} {_BEANS}s?,?_(?:dried|dry|soaked)", "vanilla coffee cocoa flour"
+)
+_NOT_DRY = f"""{_READY} vinegar wine paper sauce water cereal krispie crispy puffed chip mashed cauliflower starch milk
+flour bun roll bread cake syrup noodle day_old"""
+DRY_PASTA, DRY_GRAIN = Food(_PASTAS, f"{_NOT_DRY} squash"), Food("rice quinoa lentil", _NOT_DRY)
 _RAW_DISHES = "raw tartare carpaccio ceviche crudo sashimi sushi poke gravlax cured"
+WHOLE_BIRD = Food(r"whole_(?:\w+_)?(?:chicken|turkey)", f"{_NOT_RAW} breast thigh leg wing piece cut jointed")
 RAW = (
+    Raw(WHOLE_BIRD, True, 1800, is_slow=True),
     Raw(Food("chicken turkey hen drumstick wing pork sausage", f"{_NOT_RAW} shredded"), True, 180),
     Raw(Food(_MEATS, f"{_NOT_RAW} shredded roast_beef crab coconut"), True, dishes=_RAW_DISHES),
     Raw(Food(_FISH, _NOT_RAW), True, dishes=_RAW_DISHES),
@@ -58,19 +67,9 @@ RAW = (
         Food("egg yolk", f"{_NOT_RAW} flax chia chocolate candy scrambled"),
         dishes="raw tartare mayo mayonnaise aioli mousse tiramisu eggnog royal_icing caesar sour fizz carbonara",
     ),
-    Raw(
-        Food(rf"(?:dried|dry|raw|soaked)_(?:\w+_){{0,3}}{_BEANS} {_BEANS}s?,?_(?:dried|dry|soaked)", "vanilla"),
-        False,
-        1500,
-    ),
+    Raw(DRIED_BEANS, least_seconds=1800, is_slow=True, dishes="raw falafel"),
     Raw(Food("flour", f"almond coconut oat tortilla toasted heat_treated dusting {_READY}")),
-    Raw(
-        Food(
-            f"{_PASTAS} rice quinoa lentil potato puff_pastry (?:pizza|biscuit)_dough",
-            f"{_READY} vinegar wine paper sauce water cereal krispie crispy puffed chip mashed cauliflower starch milk "
-            "flour bun roll bread cake syrup noodle day_old",
-        )
-    ),
+    Raw(Food(f"{_PASTAS} rice quinoa lentil potato puff_pastry (?:pizza|biscuit)_dough", _NOT_DRY)),
 )
 
 _PLANTS = "almond soy oat coconut cashew rice hemp peanut nut sunflower"

@@ -85,7 +85,8 @@ def raw(recipe: Recipe) -> Iterator[Problem]:
             continue
         # Dough goes by many names, so where the graph loses it, it is taken to be what is baked afterwards.
         after = [] if kind.is_flesh else recipe.moves[recipe.moves.index(moves[-1]) :]
-        times = [move.seconds for move in (*moves, *(m for m in after if BAKES.search(m.text))) if move.heats]
+        heated = [move for move in (*moves, *(m for m in after if BAKES.search(m.text))) if move.heats]
+        times = [move.stated_seconds if kind.is_slow else move.seconds for move in dict.fromkeys(heated)]
         if not times or (None not in times and sum(filter(None, times)) < kind.least_seconds):
             fault = "cooks the {} for long enough" if times else "cooks the {}"
             message = f"No step {fault.format(recipe.everything.names[at])}."
@@ -140,20 +141,30 @@ def oven(recipe: Recipe) -> Iterator[Problem]:
 
 
 def unjoined(recipe: Recipe) -> Iterator[Problem]:
-    names = recipe.everything.names
-    foods = {at for at, name in enumerate(names) if not STAPLES.issuperset(content_stems(name)[-1:])}
-    parts: dict[int, set[int]] = {}  # the foods that end up together, by the last move that works on them
-    for at, move in enumerate(recipe.moves):
-        if move.action and (held := move.holds & foods):
-            parts[at] = held.union(*(parts.pop(end) for end, part in list(parts.items()) if part & held))
-    dish = max(parts, key=lambda end: (len(parts[end]), end), default=None)
+    parts, dish = _parts(recipe, recipe.moves)
     for end, part in parts.items():
-        first = min(end, dish or 0)
-        is_worked = len(part) > 1 or any(move.heats and move.holds & part for move in recipe.moves)
-        if end != dish and is_worked and not _may_be_meant(recipe, first):
-            listed = ", ".join(dict.fromkeys(names[line] for line in sorted(part)))
+        if not _may_be_meant(recipe, min(end, dish)):
+            listed = ", ".join(dict.fromkeys(recipe.everything.names[line] for line in sorted(part)))
             message = f"What is made of {listed} never joins the rest."
             yield Problem(kind="unjoined", message=message, step=recipe.moves[end].step)
+
+
+def loose_ends(recipe: Recipe) -> list[set[int]]:
+    """The parts that are not plainly said to join the dish. It errs too often for an alarm, but can rank plans."""
+    return list(_parts(recipe, follow(recipe.document.steps, recipe.everything, is_wary=True))[0].values())
+
+
+def _parts(recipe: Recipe, moves: list[Move]) -> tuple[dict[int, set[int]], int]:
+    """The foods of each part that is made beside the dish, by the last move that works on them; and the dish's last."""
+    names = recipe.everything.names
+    foods = {at for at, name in enumerate(names) if not STAPLES.issuperset(content_stems(name)[-1:])}
+    parts: dict[int, set[int]] = {}
+    for at, move in enumerate(moves):
+        if move.action and (held := move.holds & foods):
+            parts[at] = held.union(*(parts.pop(end) for end, part in list(parts.items()) if part & held))
+    dish = max(parts, key=lambda end: (len(parts[end]), end), default=0)
+    heated = {line for move in moves if move.heats for line in move.holds}
+    return {end: part for end, part in parts.items() if end != dish and (len(part) > 1 or part & heated)}, dish
 
 
 def _may_be_meant(recipe: Recipe, at: int) -> bool:

@@ -35,7 +35,10 @@ def f_scores(terms: Sequence[Iterable[Hashable]], recall_weight: float = 1) -> N
 
 
 def agreement(
-    sentences: Sequence[str], ingredients: Sequence[str] = (), hints: Mapping[str, float] | None = None
+    sentences: Sequence[str],
+    ingredients: Sequence[str] = (),
+    hints: Mapping[str, float] | None = None,
+    recall_weight: float = RECALL_WEIGHT,
 ) -> list[float]:
     """Each sentence's mean F-score against the others, over words, pairs of words and, a little, ingredients.
 
@@ -43,7 +46,7 @@ def agreement(
     """
     words = [re.findall(r"\w+", sentence.lower()) for sentence in sentences]
     heads = {head for name in ingredients for head in content_stems(name)[-1:]}
-    wording = f_scores([[*own, *pairwise(own)] for own in words], RECALL_WEIGHT)
+    wording = f_scores([[*own, *pairwise(own)] for own in words], recall_weight)
     stems = [set(content_stems(sentence)) for sentence in sentences]
     named = f_scores([own & heads for own in stems], INGREDIENT_RECALL_WEIGHT)
     weights = np.exp([sum((hints or {}).get(root, 0) for root in sorted(own - heads)) for own in stems])

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import torch
@@ -15,7 +15,7 @@ from forestep.checkpoints import Checkpoint
 from forestep.config import IMAGE_TEXT_ENCODER
 from forestep.document import Document, Forecast, Step
 from forestep.horizon import Horizon
-from forestep.stages.forecast.consensus import agreement, overlap, repeats, support
+from forestep.stages.forecast.consensus import RECALL_WEIGHT, agreement, overlap, repeats, support
 from forestep.stages.forecast.judge import Judge
 from forestep.stages.forecast.model import LanguageModel, Shape
 from forestep.stages.forecast.plan import Guess, is_closing_remark, plan
@@ -29,9 +29,11 @@ from forestep.vision.encoded import EncodedPictures, Vision
 from forestep.vision.word_evidence import WordEvidence
 
 # Raise it when the decoding changes, so that stored forecasts are made again.
-DECODER_VERSION = 2
+DECODER_VERSION = 3
 FOR_THE_NEXT_STEP = Sampling(count=128, temperature=0.9)
-FOR_A_PLAN = Sampling(count=24, temperature=0.8, stragglers=4)
+FOR_A_PLAN = Sampling(count=24, temperature=0.8, stragglers=4, guidance=0.75)
+# A plan has later steps for what one leaves out. And the sentence that has a little of every other is often garbled.
+PLAN_RECALL_WEIGHT, FOR_FLUENCY = 2.0, 0.08
 FOR_ALTERNATIVES = 64
 ALTERNATIVES = 3
 MOST_ASKED = 16
@@ -76,6 +78,7 @@ class Draw:
     sentences: list[str]
     cut_short: set[str]
     silent: float
+    fluency: dict[str, float] = field(default_factory=dict)  # the mean log probability of a sentence's tokens
 
 
 class DefaultForecaster:
@@ -169,11 +172,19 @@ class DefaultForecaster:
         logits, context = self._language.read(prompt)
         lifts = [(urges or {}).get(line, 0.0) for _, line in prompt.listed]
         lifts += [0.0] * (context.listed.shape[1] - len(lifts))
-        drawn, cut = sample(self._language, logits[1], context, how, logits.new_tensor(lifts) if urges else None)
+        untitled = None
+        if how.guidance and document.title:
+            bare = self._prompt(document.model_copy(update={"title": None}), observed, opening)
+            bare_logits, bare_context = self._language.read(replace(bare, own_voice=how.own_voice))
+            untitled = bare_logits[1:], bare_context
+        drawn, cut, likelihoods = sample(
+            self._language, logits[1], context, how, logits.new_tensor(lifts) if urges else None, untitled
+        )
         begun = self._prompter.encode([opening])[0] if opening else []
         texts = [self._prompter.decode(begun + tokens) for tokens in drawn]
         silent = float(logits[0, [END, STEP]].softmax(0)[0]) if observed and not opening else 0.0
-        return Draw(texts, {texts[at] for at in cut}, silent)
+        fluency = {text: own / (len(tokens) + 1) for text, own, tokens in zip(texts, likelihoods, drawn, strict=True)}
+        return Draw(texts, {texts[at] for at in cut}, silent, fluency)
 
     @torch.inference_mode()
     def chances(
@@ -195,12 +206,23 @@ class DefaultForecaster:
                 own[line] = max(own.get(line, 0), chance / shared[token] ** 2)
         return found
 
-    def candidates(self, document: Document, observed: Sequence[Observed], draw: Draw) -> tuple[list[Candidate], int]:
+    @torch.inference_mode()
+    def fluency(self, document: Document, observed: Sequence[Observed], planned: Sequence[str], how: Sampling) -> float:
+        """The mean log probability of the planned steps' tokens."""
+        prompt = replace(self._prompt(document, [*observed, *planned]), own_voice=how.own_voice)
+        length = sum(1 + len(own) for text in planned for own in self._prompter.encode(sentences(text)))
+        batch = self._language.batch([prompt])
+        places = torch.arange(len(prompt.tokens) - 1, device=batch.tokens.device)[-length:]
+        return -float(nn.functional.cross_entropy(self._language(batch, places), batch.tokens[0, places + 1]))
+
+    def candidates(
+        self, document: Document, observed: Sequence[Observed], draw: Draw, recall_weight: float = RECALL_WEIGHT
+    ) -> tuple[list[Candidate], int]:
         """The most agreed on first, but the usable ones before the rest; and how many those are."""
         names = [item_name(line) for line in document.ingredients or []]
         last = observed[-1] if observed else None
         hints = last.hints(self.settings.shape.cues) if isinstance(last, WordEvidence) else None
-        agreed = dict(zip(draw.sentences, agreement(draw.sentences, names, hints), strict=True))
+        agreed = dict(zip(draw.sentences, agreement(draw.sentences, names, hints, recall_weight), strict=True))
         supported = dict(zip(draw.sentences, support(draw.sentences), strict=True))
         done = [sentence for step in observed if isinstance(step, str) for sentence in sentences(step)]
         given = " ".join([document.title or "", *(document.ingredients or []), *done])
@@ -257,8 +279,14 @@ class _Writer:
         so_far, draw = [*self.observed, *planned], self.first
         if planned or opening or seed or max(urges.values(), default=0) > URGE:
             draw = self.forecaster.draw(self.document, so_far, replace(self.how, seed=seed), opening, urges)
-        ranked, count = self.forecaster.candidates(self.document, so_far, draw)
-        return Drawn(ranked[:count], self.forecaster.finished(so_far, draw))
+        ranked, count = self.forecaster.candidates(self.document, so_far, draw, PLAN_RECALL_WEIGHT)
+        usable = [
+            replace(own, agreement=own.agreement + FOR_FLUENCY * draw.fluency[own.text]) for own in ranked[:count]
+        ]
+        return Drawn(usable, self.forecaster.finished(so_far, draw))
 
     def chances(self, planned: Sequence[str], places: Sequence[Place]) -> list[dict[int, float]]:
         return self.forecaster.chances(self.document, self.observed, planned, places)
+
+    def fluency(self, planned: Sequence[str]) -> float:
+        return self.forecaster.fluency(self.document, self.observed, planned, self.how)

@@ -11,6 +11,7 @@ from forestep.stages.check.cooking import Settings
 from forestep.stages.check.flow import Move
 from forestep.stages.check.pantry import STAPLES
 from forestep.stages.forecast.consensus import likeness
+from forestep.stages.forecast.dry_goods import is_preparation
 from forestep.stages.forecast.graph import continued
 from forestep.stages.forecast.plan import is_closing_remark
 from forestep.stages.parse.details import add_details
@@ -23,17 +24,24 @@ SAME_WORDS = 0.65
 # What is left of `finished` while something is raw, and while anything else is open. The checks have false alarms.
 IF_RAW, IF_OPEN = 0.05, 0.25
 _SERVES = re.compile(r"\b(?<!to )(?:serve|enjoy|garnish)\b", re.IGNORECASE)
-_AGAIN = re.compile(r"\b(?:remaining|rest|more|another|additional|again|other|reserved|repeat|back|return)\b", re.I)
+_AGAIN = re.compile(
+    r"\b(?:remaining|rest|(?<!minutes )more|another|additional|again|other|reserved|repeat|back|return)\b", re.I
+)
 _STUTTER = re.compile(r"\b(\w[\w ]{2,30})(?:,|,? and) (?:the )?\1\b(?! (?:powder|juice|zest|broth|stock|oil))")
+_ONTO_ITSELF = re.compile(r"\b(\w+(?: mixture)?) (?:over|into|onto|to|with) (?:the )?\1\b(?! [a-z]+ mixture)")
+_JOINS = re.compile(r"[,;]|\b(?:and|with|into|in|over)\b")
+_FOR_THE_TIN = re.compile(r"\b(?:(?:grease|butter)d? and flour(?:ed)?|floured|buttered)\b", re.IGNORECASE)
 _UNTIMED = re.compile(r"(?:Bake|Roast|Cook|Fry|Grill|Simmer|Boil)\b(?!.*(?:minute|hour|second|until|according))")
 _THE_REST = re.compile(r"\b(?:remaining|rest of the) (\w+(?: (?!and\b)\w+)?)")
 _ALL_OF_THEM = re.compile(r"(?<!prepare the )\b(?:all|remaining|rest)(?: of)?(?: the)? ingredients\b(?! for)", re.I)
+_INTO = re.compile(r"^\w+ in (?!an?\b)|\binto\b")
 _TAKES_OUT = re.compile(r"\b(?:remove|transfer|aside|drain|reserve|half|in an?|to an?|another|separate)\b", re.I)
 _PARTS = MADE_THINGS | frozenset(content_stems("crust filling frosting glaze marinade icing ganache topping"))
 # These are done over and over.
 _HANDLING = frozenset(map(stem, "add stir mix place put transfer remove set let flip cover top pour repeat".split()))
 _PREPARING = frozenset("chop slice dice mince cut crush peel grate halve soak rinse wash trim".split())
 _MOVING = frozenset("add pour transfer place put spoon".split())
+_IN_THE_PAN = frozenset("cook saute sauté fry brown simmer".split())
 _PANS = frozenset(content_stems("pan pot skillet saucepan wok"))
 
 
@@ -79,7 +87,12 @@ class Judge:
         """The lines that are unused, or only cut up. A plan has to name them: "the other ingredients" will not do."""
         if (key := tuple(planned)) not in self._used:
             before = self._lines - self.unnamed(planned[:-1])
-            self._used[key] = before | self.given.pantry.named(planned[-1], before)
+            named = (
+                set()
+                if is_preparation(planned[-1])
+                else self.given.pantry.named(_FOR_THE_TIN.sub("", planned[-1]), before)
+            )
+            self._used[key] = before | named
         return self._lines - self._used[key]
 
     def forbids(self, text: str) -> bool:
@@ -93,12 +106,15 @@ class Judge:
         """From the words alone, which is quick."""
         earlier, pantry = [*self.given.texts, *planned], self.given.pantry
         foods = Counter(word for word in content_stems(text) if word in self._words.foods)
-        items = Counter(tuple(content_stems(item)[-2:]) for item in re.split(r",|\band\b", text) if pantry.named(item))
+        phrases = (phrase for phrase in _JOINS.split(re.sub(r"\buntil\b[^;]*", "", text)) if "mixture" not in phrase)
+        items = Counter(line for phrase in phrases if len(lines := pantry.named(phrase)) == 1 for line in lines)
         finished = {line for old in earlier for rest in _THE_REST.findall(old) for line in pantry.named(rest)}
         return (
             max(foods.values(), default=0) > 2
             or max(items.values(), default=0) > 1
-            or bool(_STUTTER.search(text) or _UNTIMED.match(text) or _ALL_OF_THEM.search(text))
+            or bool(
+                _STUTTER.search(text) or _ONTO_ITSELF.search(text) or _UNTIMED.match(text) or _ALL_OF_THEM.search(text)
+            )
             or any(finished & pantry.named(rest) for rest in _THE_REST.findall(text))
             or any(likeness(text, old) >= SAME_WORDS for old in earlier)
             or bool(rules.PREHEATS.search(text) and any(map(rules.PREHEATS.search, earlier)))
@@ -136,12 +152,14 @@ class Judge:
 
     def _is_in_already(self, move: Move, before: rules.Recipe) -> bool:
         """It adds what was put in earlier, and has not been taken out since."""
-        if not _adds(move) or re.search(r"remaining|rest|more|mixture", move.text) or _TAKES_OUT.search(move.text):
+        if not _adds(move) or _TAKES_OUT.search(move.text):
             return False
-        objects = " , ".join(m.text for m in move.mentions if m.role == "object" and m.head not in STAPLES)
+        added = (m.text for m in move.mentions if m.role == "object" and m.head not in STAPLES)
+        objects = " , ".join(text for text in added if not re.search(r"remaining|rest|more|mixture", text))
         lines = before.pantry.named(objects, before.pantry.used_in(before.texts))
+        verbs = _IN_THE_PAN if "into" in move.text or " to " in move.text else _IN_THE_PAN | {"combine"}
         for old in reversed(before.moves):
-            if _adds(old) and lines & old.named:
+            if (_adds(old) or _verb(old) in verbs) and lines & old.named and not is_preparation(before.texts[old.step]):
                 return True
             if _TAKES_OUT.search(old.text):
                 break
@@ -175,7 +193,9 @@ class Judge:
 
 
 def _adds(move: Move) -> bool:
-    return _verb(move) in ("add", "return") or move.text.lower().startswith(("stir in the", "mix in the"))
+    return _verb(move) in ("add", "return") or (
+        _verb(move) in ("stir", "mix", "fold") and bool(_INTO.search(move.text))
+    )
 
 
 def _verb(move: Move) -> str | None:
@@ -198,5 +218,7 @@ def _is_same_work(move: Move, old: Move) -> bool:
     """The same verb, on just the same ingredients."""
     if not (move.action and old.action and move.holds):
         return False
+    if not move.named and any(e.kind == "material" and e.text and not e.origins for e in move.action.entities or []):
+        return False  # it brings in a food that is on no list
     verb = stem(move.action.verb)
     return verb == stem(old.action.verb) and verb not in _HANDLING and move.holds == old.holds
