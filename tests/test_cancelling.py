@@ -1,11 +1,12 @@
 """A watcher stops the work by raising, so it must hear from every long loop. These count work, and not seconds."""
 
 import threading
+from concurrent.futures import CancelledError
 
 import pytest
 
 import forestep
-from forestep.progress import aside, pulsing
+from forestep.progress import Workers, aside, pulse, pulsing
 from forestep.stages.forecast.model import LanguageModel
 from forestep.stages.parse.tagger import Tagger
 from forestep.stages.resolve.linker import Linker
@@ -41,6 +42,15 @@ def test_the_resolver_stops_after_its_entity(monkeypatch):
 
 def test_a_plan_stops_after_its_step(monkeypatch):
     assert calls_after_a_cancel(monkeypatch, LanguageModel, "read", STEPS[:1], ahead=9) <= 1
+
+
+def test_a_worker_stops_at_its_next_pulse_once_nobody_waits():
+    begun, left = threading.Event(), threading.Event()
+    with Workers(1) as workers:
+        answer, queued = workers.submit(lambda: (begun.set(), left.wait(60), pulse())), workers.submit(lambda: 7)
+        begun.wait(60)
+    left.set()
+    assert (type(answer.exception(60)), queued.cancelled()) == (CancelledError, True)
 
 
 def test_a_native_call_is_not_waited_for():

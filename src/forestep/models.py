@@ -16,7 +16,6 @@ from forestep.backbones.language_model import Chat, LocalChat, ServerChat
 from forestep.backbones.screen_text import TextReader
 from forestep.backbones.speech import Transcriber
 from forestep.backbones.text import TextEncoder
-from forestep.backbones.whisper import BEAMS
 from forestep.cache import FeatureCache
 from forestep.checkpoints import SHIPPED, Checkpoint, read_checkpoint
 from forestep.config import FAST_SPEECH, IMAGE_TEXT_ENCODER, SPEECH, TEXT_ENCODER, Config
@@ -150,8 +149,7 @@ class Models:
     @cached_property
     def transcriber(self) -> Transcriber:
         usual = FAST_SPEECH if self.quality.level == "fast" else SPEECH
-        beams = BEAMS if self.quality.level == "best" else 1
-        return Transcriber(self.config.speech or usual, self.device, self.cache, beams)
+        return Transcriber(self.config.speech or usual, self.device, self.cache, self.quality.beams)
 
     @cached_property
     def text_reader(self) -> TextReader:

@@ -1,6 +1,8 @@
 """Which model hears a video, and that all its speech is heard."""
 
 import json
+import threading
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -66,6 +68,22 @@ def test_speech_that_was_passed_over_is_heard_again(tmp_path):
     assert lengths[1:] == [pytest.approx(lengths[0] - 2, abs=0.2)]
     assert [word.text for word in words[:4]] == ["1.0", "1.1", "2.0", "2.1"]
     assert words[2].start == pytest.approx(2, abs=0.2)
+
+
+def test_passages_that_are_heard_at_once_come_back_in_order(tmp_path):
+    class Slow:
+        def hear(self, samples, hints, encoded):
+            if len(samples) > 20 * RATE:  # the first ends last
+                assert second_is_heard.wait(60)
+            second_is_heard.set()
+            return Heard([(str(round(len(samples) / RATE) > 20), k, k + 1) for k in range(len(samples) // RATE)], "en")
+
+    second_is_heard, transcriber = threading.Event(), Transcriber()
+    transcriber._recogniser = Slow()
+    sound = np.tile(speech("Chop the onions and fry them."), 30)[: 35 * RATE]
+    with VideoReader(write_scenes(tmp_path / "a.m4a", [], sound)) as video:
+        words = heard_by(transcriber, video)
+    assert [text for text, _ in groupby(word.text for word in words)] == ["True", "False"]
 
 
 def test_long_speech_is_cut_in_a_pause_and_noise_is_left_out(tmp_path):

@@ -13,6 +13,7 @@ from forestep.backbones.inference.t5 import END, START, T5, Decoding
 from forestep.backbones.inference.weights import Weights
 from forestep.document import Document
 from forestep.progress import silent
+from forestep.request import Request
 from forestep.stages.steps.check import check
 from forestep.stages.steps.clauses import Clause
 from forestep.stages.steps.copying import Copying
@@ -231,6 +232,33 @@ def test_our_t5_agrees_with_that_of_transformers_a_token_at_a_time(tmp_path):
     state = ours.encode(source)
     logits = torch.cat([ours.decode(target[:, [k]], state) for k in range(20)], 1)
     assert torch.allclose(logits, theirs(source, source > 0, target).logits, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("said", "is_kept"),
+    [
+        ("do not use the capsicum here", True),
+        ("you don't want to use capsicum", True),
+        ("you don't have to use capsicum but i like it", False),
+        ("don't worry about the capsicum that you use", False),
+    ],
+)
+def test_what_is_only_optional_is_never_forbidden(said, is_kept):
+    verdict = check(Draft("Do not use capsicum."), Passage(said, ""))
+    assert (bool(verdict.kept.commands), verdict.untraced) == (is_kept, [])
+
+
+def test_beams_that_share_a_source_decode_as_they_would_alone():
+    model = Request().loaded_models().writer._model
+    sources, kept = torch.tensor([[37, 92, 1, 0], [45, 8, 19, 1], [7, 1, 0, 0]]), torch.tensor([2, 0, 0])
+    tokens = torch.tensor([[5], [37], [92]])
+    with torch.inference_mode():
+        shared, alone = model.encode(sources), model.encode(sources[kept])
+        for state in (shared, alone):
+            model.decode(torch.zeros(3, 1, dtype=torch.long), state)
+        found, wanted = (model.decode(tokens, state).softmax(-1) for state in (shared.rows(kept), alone))
+    assert torch.allclose(found, wanted, atol=0.03)
+    assert not torch.allclose(found[1], found[2], atol=0.03)
 
 
 def test_copying_favours_the_passage_s_unwritten_words_and_is_the_same_a_token_at_a_time():

@@ -44,7 +44,7 @@ class Transcriber:
 
     @property
     def name(self) -> str:
-        return hub.stamped(self.backbone, self.backbone) + f"+{self._beams}-beams" * (self._beams > 1)
+        return hub.stamped(self.backbone, self.backbone)
 
     @cached_property
     def _recogniser(self) -> "Whisper | _AnyRecogniser":

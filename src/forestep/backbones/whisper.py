@@ -19,8 +19,8 @@ from forestep.readers.audio import RATE
 _NO_SPEECH = 0.6
 # or where its tokens' mean log-probability is lower than this, or its text packs smaller by more than this factor.
 _DOUBTFUL = -1.0
-# One wrong first word can derail greedy decoding, so clear speech that comes out unsure gets a beam.
-_CLEARLY_SPEECH, _UNSURE = 0.1, -0.7
+# One wrong first word can derail a narrow beam, so clear speech that comes out unsure gets a wide one.
+_CLEARLY_SPEECH, _UNSURE, _WIDE_BEAM = 0.1, -0.7, 5
 _REPETITIVE = 2.4
 _TOKENS_A_SECOND = 9
 _MOST_TOKENS, _HINT_TOKENS = 448, 100
@@ -31,7 +31,6 @@ _FRAME = 0.02
 _PRIMER = "Here is how to make it at home, step by step."
 # Two passages on a core each are heard sooner than one after the other on two.
 AT_ONCE = 2
-BEAMS = 5
 
 
 @dataclass(frozen=True)
@@ -109,8 +108,8 @@ class Whisper:
         }
         (result,) = self._model.generate(encoded, [start], **options)
         pulse()
-        if self._beams < BEAMS and result.no_speech_prob < _CLEARLY_SPEECH and result.scores[0] < _UNSURE:
-            (result,) = self._model.generate(encoded, [start], **options | {"beam_size": BEAMS})
+        if self._beams < _WIDE_BEAM and result.no_speech_prob < _CLEARLY_SPEECH and result.scores[0] < _UNSURE:
+            (result,) = self._model.generate(encoded, [start], **options | {"beam_size": _WIDE_BEAM})
             pulse()
         return result
 

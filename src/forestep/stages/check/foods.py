@@ -68,7 +68,7 @@ RAW = (
         dishes="raw tartare mayo mayonnaise aioli mousse tiramisu eggnog royal_icing caesar sour fizz carbonara",
     ),
     Raw(DRIED_BEANS, least_seconds=1800, is_slow=True, dishes="raw falafel"),
-    Raw(Food("flour", f"almond coconut oat tortilla toasted heat_treated dusting {_READY}")),
+    Raw(Food("flour wheat_gluten", f"almond coconut oat tortilla toasted heat_treated dusting {_READY}")),
     Raw(Food(f"{_PASTAS} rice quinoa lentil potato puff_pastry (?:pizza|biscuit)_dough", _NOT_DRY)),
 )
 

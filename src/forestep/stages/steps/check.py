@@ -19,6 +19,11 @@ _NEGATIVE = re.compile(
     r"\b(?:no|not|nothing|never|dont|\w+n't|avoid\w*|resist|refrain|without|stop|careful|beware|worst|last thing"
     r"|mistake|instead|rather than|watch out|keep \w+(?: \w+)? (?:away|from))\b"
 )
+# These leave the cook free, or tell of a lack. They forbid nothing.
+_NO_BAN = re.compile(
+    r"(?:n't|\bnot|\bdont) (?:really |even )?(?:have|need|worry|know|mind|matter|require|necessary|forget|be afraid)\b"
+    r"|\bno (?:need|worries|problem)\b|\bif (?:you|we|i) (?:do not|don't|dont)\b"
+)
 _SETTING = re.compile(
     r"(\d[\d./]{0,8}|\bone)(?: (?:more|full|good))?[ -]?(?:min|hour|hr|second|degree|°|f\b|fahrenheit|celsius|internal)"
 )
@@ -54,6 +59,8 @@ def check(draft: Draft, passage: Passage, given: str = "") -> Verdict:
         is_warning = forbids and forbids.start() < len("Be careful not ")
         if forbids and not _NEGATIVE.search(own.text):
             untraced.append(forbids[0])
+        elif is_warning and not _NEGATIVE.search(_NO_BAN.sub(" ", own.text)):
+            continue  # and it is not written again, since without its "not" it would be an order
         if not is_warning and own.advises_against(command):
             verdict.is_command_lost |= not RETRACTED.search(own.text)
         elif untraced or (own.is_another_way(command) and not re.search(r"^Or |\bif\b", command)):

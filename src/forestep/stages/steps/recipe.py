@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from forestep.document import MAX_STEP_CHARACTERS, Evidence, Quantity
 from forestep.stages.steps.clauses import Clause
@@ -43,7 +43,9 @@ class _Group:
 
     @property
     def commands(self) -> list[str]:
-        return list(dict.fromkeys(command for part in self.parts for command in sentences(part.draft.commands)))
+        """Each once, and in its fullest form: a cook says "cut the onions", and then how."""
+        told = list(dict.fromkeys(command for part in self.parts for command in sentences(part.draft.commands)))
+        return [own for own, after in pairwise([*told, ""]) if not after.startswith(own.removesuffix(".") + " ")]
 
 
 def steps_of(
