@@ -116,7 +116,7 @@ class Source:
         for place in _WORD.finditer(self.text):
             is_unknown = len(place[0]) > 3 and place[0] not in vocabulary("other_words")
             is_added = is_unknown and re.search(r"\b(?:some|add) (?:\w+ )?$", self._before(place))
-            if place[0] in vocabulary("foods") or is_added:
+            if {place[0], place[0].removesuffix("s")} & vocabulary("foods") or is_added:
                 found += [place[0]] * (not self._is_disowned(place) and not _OTHER_FOOD.search(self._before(place)))
         return found
 

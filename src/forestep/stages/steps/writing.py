@@ -16,6 +16,7 @@ from forestep.text.words import sentences
 _FILLERS = re.compile(r"^(?:(?:and|so|then|now|okay),? )+|\b(?:um+|uh+|you know|go ahead and)\b,? ?|[][]", re.I)
 _JOINTS = re.compile(r"(?<=[.!?,]) (?!\[)|(?<=\]) (?=\w)| (?=and then )")
 _SHORTEST_PART = 5
+_CUT = re.compile(r"\b(?:chopped|diced|minced|sliced|cubed|grated|shredded|crushed|peeled|halved|quartered)\b")
 # How a warning, another way and a quotation open.
 NOT_WORK = ("Do not", "Or ", "“")
 
@@ -74,6 +75,10 @@ def write(
     for attempt, parts in cut:
         attempt.consider(check(Draft.joined([next(rest) for _ in parts]), attempt.excerpt.passage, given))
 
+    # "Serve with" is the writer's guess at a food with no verb, and a wrong one while there is work to come.
+    for attempt in [a for a in attempts if a.verdict.kept.commands][:-2]:
+        if "Serve with" in attempt.verdict.kept.commands and not Source(attempt.excerpt.passage.text).has("serve"):
+            attempt.verdict.reworded.append("serve")
     flawed = [a for a in attempts if a.verdict.untraced or (least is SHORT and a.flaws(a.verdict))]
     bans = [tuple(dict.fromkeys(a.verdict.untraced + a.verdict.reworded)) for a in flawed]
     steered = [replace(a.excerpt.passage, banned=ban, wanted=a.due) for a, ban in zip(flawed, bans, strict=True)]
@@ -83,9 +88,10 @@ def write(
 
 
 def _due(excerpt: Excerpt, earlier: Source, least: Thresholds) -> tuple[str, ...]:
-    """New foods, times, temperatures and appliances, and in a short video the verbs."""
+    """New foods, times, temperatures and appliances, and in a short video the verbs and how things are cut."""
     work = Source(" ".join(excerpt.texts(least.pressed)))
-    due = [food for food in work.foods() if not earlier.has(food)] + (work.verbs() if least is SHORT else [])
+    due = [food for food in work.foods() if not earlier.has(food)]
+    due += [*work.verbs(), *_CUT.findall(work.text)] if least is SHORT else []
     settings = dropped_settings("", " ".join(excerpt.texts(least.pressed / 2)))
     return tuple(dict.fromkeys(due + [match[1].replace("one", "1") for match in settings]))
 
