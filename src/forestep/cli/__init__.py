@@ -1,11 +1,7 @@
 """The command line. Its modules import the rest of the package only inside their commands, to keep --help quick."""
 
-import atexit
-import ctypes
 import errno
-import gc
 import os
-import platform
 import re
 import sys
 from itertools import pairwise
@@ -16,10 +12,8 @@ import typer
 import forestep
 from forestep.cli import benchmark, commands, evaluate, follow, serve, train, train_anticipation
 from forestep.cli.console import complain, plain_warnings
+from forestep.cli.memory import trade_memory_for_speed
 from forestep.errors import one_line
-
-# For mallopt: M_TRIM_THRESHOLD, M_MMAP_MAX and M_ARENA_MAX. One heap, which keeps up to 256 MB that is free.
-_ONE_HEAP = {-1: 256 << 20, -4: 0, -8: 1}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(commands.analyze)
@@ -59,17 +53,9 @@ def _with_ray_address(arguments: list[str]) -> list[str]:
     ]
 
 
-def _tune_memory() -> None:
-    """These hold for the whole process, and so are for the command to set, and never the library."""
-    gc.set_threshold(50_000)  # imports make a million lasting objects, which would be searched again and again
-    atexit.register(gc.freeze)  # and once more at the end
-    if platform.libc_ver()[0] == "glibc":  # it gives each large tensor back to the system, which then clears it anew
-        for parameter, value in _ONE_HEAP.items():
-            ctypes.CDLL(None).mallopt(parameter, value)
-
-
 def main() -> None:
-    _tune_memory()
+    if sys.argv[1:2] in (["analyze"], ["demo"]):  # what runs for days had better give its memory back
+        trade_memory_for_speed()
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # a terminal may lack a step's characters
     try:
         with plain_warnings():

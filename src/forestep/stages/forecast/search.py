@@ -181,9 +181,7 @@ class _Attempt:
             name = "" if problem.ingredient is None else recipe.pantry.names[problem.ingredient].lower()
             is_whole = name and not re.search(r"flour|egg|dough|pastry", name)
             own = f"Cook the {name} until" if is_whole else "Cook until"
-            line = problem.ingredient
-            if line is not None and WHOLE_BIRD.is_in(recipe.pantry.lines[line]) and _BIRD not in self._forced:
-                self._see_to(line)
+            if problem.ingredient is not None and self._take_its_temperature(problem.ingredient):
                 return True
             if (is_oven_idle and self._force("Bake")) or self._force(own):
                 return True
@@ -200,13 +198,14 @@ class _Attempt:
             self._weave(NOT_ABSURD, last)
         return False
 
-    def _see_to(self, bird: int) -> None:
+    def _take_its_temperature(self, line: int) -> bool:
         """The model times a whole bird as it does a breast, so a thermometer decides, after its last heat."""
         recipe, given = self.judge.recipe(self.planned), len(self.judge.given.texts)
-        heated = [move.step - given + 1 for move in recipe.moves if move.heats and bird in move.holds]
-        text = _BIRD.format(recipe.pantry.names[bird].lower().removeprefix("whole "))
-        self._forced.add(_BIRD)
-        self._insert(max(0, *heated) if heated else len(self.planned), [text], None)
+        heated = [move.step - given + 1 for move in recipe.moves if move.heats and line in move.holds]
+        text = _BIRD.format(recipe.pantry.names[line].lower().removeprefix("whole "))
+        if is_due := bool(heated) and WHOLE_BIRD.is_in(recipe.pantry.lines[line]) and text not in self.planned:
+            self._insert(max(0, *heated), [text], None)
+        return is_due
 
     def _weave(self, least: float, last: Sequence[str]) -> None:
         recipe = self.judge.recipe(self.planned)
