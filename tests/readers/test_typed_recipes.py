@@ -32,6 +32,7 @@ def read(folder, text, encoding="utf-8"):
         f"{TOP}Step one: {A}\nStep two: {B}",
         f"{TOP}STEP 1 OF 2\n{A}\nAdvertisement\nSTEP 2 OF 2\n{B}",
         f"{TOP}Step 1: {A} Step 2: {B}",
+        f"\x1b[1mRice\x1b[0m\nIngredients\n\x1b[38;5;2m1\x1b[m onion\n20 g butter{METHOD}",
         f"{TOP}① {A}\n② {B}",
         f"{TOP}I. {A}\nII. {B}",
         f"Rice\nby Jo Smith\n4.8 (120 ratings)\nIngredients\n1 onion\n20 g butter{METHOD}",

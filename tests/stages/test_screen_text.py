@@ -74,6 +74,13 @@ def test_text_that_stays_is_not_read_again(tmp_path):
     assert max(reader.searches, reader.readings) <= 3
 
 
+def test_a_label_is_still_caught_after_a_stretch_with_no_text(tmp_path):
+    labels = {(7, 7.8): "2 tbsp honey", (8.2, 8.6): "1 lemon"}
+    with VideoReader(write_scenes(tmp_path / "a.mp4", [frame(k / 5, labels) for k in range(50)])) as video:
+        lines = lines_of(video, TextReader(), look_gap(video.duration), silent)
+    assert [line.best.text for line in lines] == list(labels.values())
+
+
 def test_a_long_video_has_a_bounded_number_of_looks():
     assert [round(seconds / look_gap(seconds)) for seconds in (60, 600, 36_000)] == [180, 435, 900]
 

@@ -21,6 +21,7 @@ from forestep.stages.steps.draft import Draft, Passage
 from forestep.stages.steps.evidence import Piece, marked, stream
 from forestep.stages.steps.ingredients import ingredients_of
 from forestep.stages.steps.passages import SHORT, excerpts
+from forestep.stages.steps.recipe import steps_of
 from forestep.stages.steps.segmenter import choose
 from forestep.stages.steps.spans import LONGEST_SPAN
 from forestep.stages.steps.writing import Written, write
@@ -184,6 +185,33 @@ def test_a_refused_draft_is_written_again_or_else_quoted(drafts, text):
     (written,) = write(excerpts([Clause(pieces, 0, 3, 0.9, 0.9, torch.zeros(1))], [], str), SHORT, writer, "", silent)
     assert written.draft.commands == text
     assert (writer.asked[1].banned, "3" in writer.asked[1].wanted) == (("chicken",) * ("chicken" in drafts[0]), True)
+
+
+def clauses_of(*texts):
+    return [Clause([Piece(**w) for w in spoken(t, 9 * k)], 9 * k, 9 * k + 9, 0.9, 0, None) for k, t in enumerate(texts)]
+
+
+def written_by(writer, *texts):
+    apart = [range(k, k + 1) for k in range(len(texts))]
+    return [part.draft.commands for part in write(excerpts(clauses_of(*texts), apart, str), SHORT, writer, "", silent)]
+
+
+def test_a_short_video_keeps_how_a_food_is_cut():
+    writer = Scripted("Add the leek.", "Add the diced leek.")
+    assert written_by(writer, "add the diced leek") == ["Add the diced leek."]
+    assert "diced" in writer.asked[1].wanted
+
+
+def test_nothing_is_served_while_work_is_to_come():
+    writer = Scripted("Add the leek.", "Serve with dill.", "Add the rice.", "Serve with lemon.", "Add dill.")
+    commands = written_by(writer, "add the leek", "with dill", "add the rice", "with lemon")
+    assert commands == ["Add the leek.", "Add dill.", "Add the rice.", "Serve with lemon."]
+
+
+def test_a_command_that_is_said_again_more_fully_is_given_once():
+    clauses, commands = clauses_of("cut the leek", "into rings"), ["Cut the leek.", "Cut the leek into rings."]
+    written = [Written(range(k, k + 1), clauses[k].pieces, Draft(text)) for k, text in enumerate(commands)]
+    assert [step["text"] for step in steps_of(written, clauses, [range(2)])] == commands[1:]
 
 
 def test_ingredients_are_merged_in_order_and_no_amount_is_made_up():
