@@ -3,6 +3,7 @@
 The names in `__all__` are the public interface. Every module below this one may change.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +37,9 @@ if TYPE_CHECKING:
     from forestep.outputs.video import write_video
     from forestep.text.scaling import scale
     from forestep.text.schedule import Schedule, schedule
+
+# ONNX Runtime would report its use to its makers. Only this stops all of that, and only before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.1.0"
 __all__ = [
