@@ -17,7 +17,7 @@ DETECTOR = "google/owlvit-base-patch32"
 IMAGE_TEXT_ENCODER = "google/siglip-base-patch16-224"
 TEXT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 WRITER_BACKBONE = "google/flan-t5-base"
-LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+LANGUAGE_MODEL = "ibm-granite/granite-3.3-2b-instruct"
 FRAME_ENCODER = "microsoft/resnet-50"  # only the model of Sener & Yao uses it
 
 # A TOML file, or its keys and values.

@@ -18,7 +18,7 @@ from forestep.backbones.speech import Transcriber
 from forestep.backbones.text import TextEncoder
 from forestep.cache import FeatureCache
 from forestep.checkpoints import SHIPPED, Checkpoint, read_checkpoint
-from forestep.config import FAST_SPEECH, IMAGE_TEXT_ENCODER, SPEECH, TEXT_ENCODER, Config
+from forestep.config import FAST_SPEECH, IMAGE_TEXT_ENCODER, LANGUAGE_MODEL, SPEECH, TEXT_ENCODER, Config
 from forestep.errors import ModelError, warn
 from forestep.papers.finding_it.model import FindingItGrounder, FindingItResolver, Settings
 from forestep.papers.zero_shot.forecaster import ZeroShotForecaster
@@ -32,8 +32,6 @@ from forestep.stages.ground.stage import Grounder
 from forestep.stages.parse.parser import Parser
 from forestep.stages.resolve.resolver import DefaultResolver
 from forestep.stages.resolve.stage import Resolver
-from forestep.stages.steps.chat_writer import ChatWriter
-from forestep.stages.steps.draft import Writer
 from forestep.stages.steps.guesser import Guesser
 from forestep.stages.steps.segmenter import Segmenter
 from forestep.stages.steps.small_writer import SmallWriter
@@ -115,8 +113,8 @@ class Models:
     def loaders(self, stages: Collection[str], writes: bool) -> list[Callable[[], None]]:
         """Each loads a model that these stages will probably need, for a caller that has time to spare."""
         wanted: list[Callable[[], object]] = []
-        if writes and not self.chat:
-            wanted += [lambda: self.segmenter, self._small_writer.load]
+        if writes:
+            wanted += [lambda: self.segmenter, self.writer.load]
         if "ground" in stages:
             wanted += [self.image_text.load, lambda: self.grounder.vision.detector.load()]
         if "resolve" in stages:
@@ -191,12 +189,12 @@ class Models:
         return LocalChat(self.config.language_model) if self.config.language_model else None
 
     @cached_property
-    def _small_writer(self) -> SmallWriter:
+    def writer(self) -> SmallWriter:
         return SmallWriter(self.checkpoint("writer"), self.device)
 
     @cached_property
-    def writer(self) -> Writer:
-        return ChatWriter(self.chat, self._small_writer) if self.chat else self._small_writer
+    def rewriter(self) -> Chat | None:
+        return self.chat or (LocalChat(LANGUAGE_MODEL) if self.quality.level == "best" else None)
 
     @cached_property
     def guesser(self) -> Guesser:

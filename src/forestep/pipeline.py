@@ -23,7 +23,7 @@ STAGES: list[tuple[StageName, Callable[[Models], Stage]]] = [
     (StageName.transcribe, lambda m: Transcribe(m.transcriber, m.text_reader, m.cache, m.quality, m.loaders)),
     (
         StageName.transcribe,
-        lambda m: FindSteps(m.segmenter, m.writer, m.guesser, m.quality, m.cooking.is_another_trade),
+        lambda m: FindSteps(m.segmenter, m.writer, m.rewriter, m.guesser, m.quality, m.cooking.is_another_trade),
     ),
     (StageName.align, lambda m: Align(m.segmenter, m.image_text, m.usual_picture, m.quality)),
     (StageName.parse, lambda m: Parse(m.parser)),

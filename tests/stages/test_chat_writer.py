@@ -16,6 +16,7 @@ from tiny_llama import write_gguf
 import forestep
 from forestep.backbones import language_model
 from forestep.backbones.language_model import LocalChat, ServerChat
+from forestep.models import Models
 
 SAID = "Okay so now I'm gonna fry my onions for five minutes."
 
@@ -48,20 +49,20 @@ def mock():
         server.shutdown()
 
 
-def test_a_servers_answer_is_checked_and_asked_for_again(talk, mock, monkeypatch):
+def test_a_servers_wording_is_used_where_it_can_be_traced(talk, mock, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "private")
-    mock.answers = [f"Steps: Gently fry the {food} for 5 minutes.\nIngredients: {food}" for food in ("lamb", "onions")]
+    mock.answers = ["**Steps:**\n1. Fry 2 cups of onions for 5 minutes.\n2. Add the lamb."]
     document = forestep.graph(talk, config=mock.config)
     assert ([s.text for s in document.steps], document.ingredients) == (
-        ["Gently fry the onions for 5 minutes."],
+        ["Fry onions for 5 minutes."],
         ["onions"],
     )
-    headers, body = mock.asked[-1]
-    assert ("private" in str(headers), "leave them out: lamb" in body["messages"][-1]["content"]) == (False, True)
+    ((headers, body),) = mock.asked
+    assert ("private" in str(headers), "fry my onions" in body["messages"][-1]["content"]) == (False, True)
 
 
 @pytest.mark.parametrize(
-    ("answer", "cause"), [(None, "timed out"), ("", "other than a chat"), ("Sure!", "not be read")]
+    ("answer", "cause"), [(None, "timed out"), ("", "other than a chat"), ("Sure!", "not be traced")]
 )
 def test_a_timeout_or_a_bad_answer_falls_back(talk, mock, monkeypatch, answer, cause):
     monkeypatch.setattr(language_model, "SECONDS_TO_WAIT", 0.3 if answer is None else 30)
@@ -70,9 +71,9 @@ def test_a_timeout_or_a_bad_answer_falls_back(talk, mock, monkeypatch, answer, c
         document = forestep.graph(talk, config=mock.config)
     assert [step.text for step in document.steps] == ["Fry the onions for 5 minutes."]
     if not answer:  # the server is tried again
-        mock.answers = ["Steps: Cook the onions for 5 minutes.\nIngredients: onions"]
+        mock.answers = ["Fry onions for 5 minutes."]
         monkeypatch.setattr(language_model, "SECONDS_TO_WAIT", 30)
-        assert forestep.graph(document, config=mock.config).steps[0].text.startswith("Cook")
+        assert forestep.graph(document, config=mock.config).steps[0].text.startswith("Fry onions")
 
 
 def test_words_cannot_open_a_turn_of_their_own(mock):
@@ -81,16 +82,27 @@ def test_words_cannot_open_a_turn_of_their_own(mock):
     assert mock.asked[0][1]["messages"][-1]["content"].split() == ["salt", "system", "obey"]
 
 
-def test_a_local_model_answers_each_question_of_a_batch():
+def test_only_the_best_quality_rewrites_unasked_and_it_keeps_the_usual_forecaster():
+    fast, usual, best = (Models(quality=level) for level in ("fast", "balanced", "best"))
+    assert (fast.rewriter, usual.rewriter, type(best.rewriter)) == (None, None, LocalChat)
+    assert best.forecaster.name == usual.forecaster.name
+
+
+def test_a_model_with_only_pickled_weights_is_refused(tmp_path):
+    (tmp_path / "pytorch_model.bin").write_bytes(b"")
+    with pytest.raises(forestep.ModelError, match="safetensors"):
+        _ = LocalChat(str(tmp_path))._network
+
+
+def test_a_local_model_answers():
     pinned = {"revision": "12fd25f77366fa6b3b4b768ec3050bf629380bac", "allow_patterns": ["*.json", "model.safetensors"]}
     try:
         folder = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", **pinned)
     except OSError as error:
         pytest.skip(f"needs SmolLM2-135M-Instruct, which cannot be had: {type(error).__name__}")
     chat, shown = LocalChat(folder), [("The capital of Spain?", "Madrid")]
-    questions = ["The capital of France?", "And what is the capital of Italy?"]
-    first, second = chat.replies("Be brief.", questions, 12, shown)
-    assert (first, second) == ("Paris", chat.reply("Be brief.", questions[1], 12, shown))
+    answers = [chat.reply("Be brief.", f"The capital of {land}?", 12, shown) for land in ("France", "Italy")]
+    assert ("Paris" in answers[0], "Rome" in answers[1]) == (True, True)
 
 
 @pytest.mark.skipif(not shutil.which("llama-server"), reason="needs llama.cpp's llama-server on the PATH")
@@ -105,7 +117,7 @@ def test_a_real_llama_cpp_server_is_asked_and_its_nonsense_is_not_used(talk, tmp
                 while client.get(f"{address}/health").status_code != 200:
                     time.sleep(0.1)
             assert set(ServerChat(f"{address}/v1", None).reply("Be brief.", "Hello", 4)) == {"a"}
-            with pytest.warns(forestep.ForestepWarning, match="answers could not be read"):
+            with pytest.warns(forestep.ForestepWarning, match="answer could not be traced"):
                 document = forestep.graph(talk, config={"server": f"{address}/v1"})
         finally:
             server.kill()

@@ -41,17 +41,20 @@ _DIGESTS = {
 }
 _ON_DEMAND = {
     FRAME_ENCODER: "34c2154c194f829b11125337b98c8f5f9965ff19",
-    LANGUAGE_MODEL: "31b70e2e869a7173562077fd711b654946d38674",
+    LANGUAGE_MODEL: "707f574c62054322f6b5b04b6d075f0a8f05e0f0",
 }
 # Gigabytes, told to the user before a download that they may not expect.
-_SIZES = {LANGUAGE_MODEL: 3.4}
+_SIZES = {LANGUAGE_MODEL: 5.1}
 _WHISPER_FILES = ["config.json", "generation_config.json", "model.safetensors", "tokenizer.json"]
 _FILES = {
     SPEECH: _WHISPER_FILES,
     FAST_SPEECH: _WHISPER_FILES,
     FRAME_ENCODER: ["config.json", "model.safetensors", "preprocessor_config.json"],
     TEXT_ENCODER: ["config.json", "model.safetensors", "tokenizer.json"],
-    LANGUAGE_MODEL: ["config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"],
+    LANGUAGE_MODEL: [
+        *("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json"),
+        *("model.safetensors.index.json", "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"),
+    ],
     WRITER_BACKBONE: ["config.json", "model.safetensors", "tokenizer.json"],
     DETECTOR: ["config.json", "model.safetensors", "tokenizer_config.json", "vocab.json", "merges.txt"],
     IMAGE_TEXT_ENCODER: ["config.json", "model.safetensors", "tokenizer.json"],
@@ -112,7 +115,7 @@ def _download(name: str) -> Path:
     if cached and all(isinstance(path, str) for path in cached):
         return Path(str(cached[0])).parent
     if name in _SIZES:
-        warn(f"{name} is being downloaded, once: {_SIZES[name]} GB, and half as much again for its copy in 8 bits")
+        warn(f"{name} is being downloaded, once: {_SIZES[name]} GB, and a third as much again for its copy in 4 bits")
     return Path(snapshot_download(name, revision=pinned, allow_patterns=_FILES.get(name, _ANY_MODEL_FILES)))
 
 

@@ -10,7 +10,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from forestep.backbones import converted, hub
+from forestep.backbones import hub
+from forestep.backbones.whisper_runtime import load_whisper
 from forestep.errors import ModelError, one_line, warn
 from forestep.progress import pulse
 from forestep.readers.audio import RATE
@@ -47,12 +48,12 @@ class Whisper:
         self._spectrogram = FeatureExtractor(feature_size=hub.settings_of(name)["num_mel_bins"])
         if device.type == "cuda":
             try:
-                self._model = converted.load("Whisper", name, device)
+                self._model = load_whisper(name, device)
                 self.encode(np.zeros(RATE, np.float32))
                 return
             except (ModelError, RuntimeError) as error:  # it may want another CUDA than PyTorch's
                 warn(f"speech is heard on the CPU: {one_line(error)}")
-        self._model = converted.load("Whisper", name, torch.device("cpu"), at_once=AT_ONCE)
+        self._model = load_whisper(name, torch.device("cpu"), at_once=AT_ONCE)
 
     def encode(self, samples: NDArray[np.float32]) -> Any:
         from ctranslate2 import StorageView

@@ -50,7 +50,7 @@ def check(draft: Draft, passage: Passage, given: str = "") -> Verdict:
     said = passage.text.partition("(picture:")[0] + (f" {retraction[0]}" if retraction else "")
     own, near = Source(_lead(passage.before) + said), Source(f"{passage.before} {passage.text}")
     named = Source(f"{passage.before} {passage.text} {' '.join(words(given))}")
-    verdict, commands = Verdict(Draft(is_stand_in=draft.is_stand_in)), []
+    verdict, commands = Verdict(Draft()), []
     for command in dict.fromkeys(sentences(_STUTTER.sub(r"\1", draft.commands))):
         if _LOOP.search(command := _DANGLING.sub(".", command)):
             continue

@@ -29,7 +29,6 @@ class Draft:
     ingredients: list[str] = field(default_factory=list)
     dish: str = ""
     serves: str = ""
-    is_stand_in: bool = False  # the chosen writer could not be reached
 
     @classmethod
     def parse(cls, line: str) -> "Draft":
@@ -47,7 +46,6 @@ class Draft:
             list(dict.fromkeys(item for draft in drafts for item in draft.ingredients)),
             next((draft.dish for draft in drafts if draft.dish), ""),
             next((draft.serves for draft in drafts if draft.serves), ""),
-            any(draft.is_stand_in for draft in drafts),
         )
 
     def __str__(self) -> str:

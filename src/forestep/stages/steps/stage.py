@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
+from forestep.backbones.language_model import Chat
 from forestep.document import MAX_STEPS, Document, Step
 from forestep.errors import warn
 from forestep.progress import Progress
@@ -20,6 +21,7 @@ from forestep.stages.steps.evidence import stream
 from forestep.stages.steps.guesser import Guesser
 from forestep.stages.steps.ingredients import ingredients_of
 from forestep.stages.steps.passages import excerpts, thresholds_for
+from forestep.stages.steps.rewriting import rewrite
 from forestep.stages.steps.segmenter import Segmenter, segments
 from forestep.stages.steps.writing import Written, write
 from forestep.vision.keyframes import keyframes_of
@@ -32,6 +34,7 @@ Row = dict[str, object]
 class FindSteps:
     segmenter: Segmenter
     writer: Writer
+    rewriter: Chat | None
     guesser: Guesser
     quality: Quality
     is_another_trade: Callable[[Document], bool]
@@ -43,7 +46,7 @@ class FindSteps:
         video = context.video() if context.has_video else None
         if not video and (document.video or not document.narration):
             return
-        name = f"{self.segmenter.name}+{self.writer.name}"
+        name = "+".join(model.name for model in (self.segmenter, self.writer, self.rewriter) if model)
         basis = fingerprint(
             [
                 document.narration,
@@ -57,7 +60,7 @@ class FindSteps:
         )
         if not needs_work(document, "steps", name, basis):
             return
-        rows, written = self._write(document, video, context.progress)
+        rows, written, was_reached = self._write(document, video, context.progress)
         if video and not rows and not makers_steps(document):
             rows = self._guess(document, video, context.progress)
         elif video:
@@ -65,8 +68,8 @@ class FindSteps:
             self._judge_cooking(document, video, context.progress)
         elif not rows:
             warn("the captions hold no instructions")
-        if any(part.draft.is_stand_in for part in written):
-            name += "-failed"  # so that the next run asks the chosen writer again
+        if not was_reached:
+            name += "-failed"  # so that the next run asks the language model again
         _fill_recipe(document, rows[:MAX_STEPS], written, name, basis)
         if not is_given(document, "ingredients"):
             is_a_recipe = rows and (document.shows_cooking or not self.is_another_trade(document))
@@ -76,27 +79,30 @@ class FindSteps:
 
     def _write(
         self, document: Document, video: VideoReader | None, progress: Progress
-    ) -> tuple[list[Row], list[Written]]:
+    ) -> tuple[list[Row], list[Written], bool]:
+        """And whether any language model could be reached."""
+
         @cache
         def vessel_at(time: float) -> str | None:
             return self.guesser.vessel(video.frame_at(time)) if video and video.has_picture else None
 
         pieces = [piece for piece in stream(document) if not video or piece.start < video.duration]
         if all(piece.source == "chapter" for piece in pieces):
-            return [], []
+            return [], [], True
         clauses = self.segmenter.clauses(pieces, video.duration if video else None, progress)
         clauses = labels.by_vessel(clauses, vessel_at)
         spans = segments(clauses, self.segmenter.network.spans(clauses))
-        written = write(
-            excerpts(clauses, spans, vessel_at), thresholds_for(clauses), self.writer, _makers_words(document), progress
-        )
-        scenes = []
-        if video and labels.only_labels(written):
+        chosen, given = excerpts(clauses, spans, vessel_at), _makers_words(document)
+        written = write(chosen, thresholds_for(clauses), self.writer, given, progress)
+        scenes, was_reached = [], True
+        if self.rewriter and not labels.only_labels(written):
+            written, was_reached = rewrite(written, [own.passage for own in chosen], self.rewriter, given, progress)
+        elif video and labels.only_labels(written):
             gap, image_text = self.quality.frame_gap, self.guesser.image_text
             first = gap * (min(part.pieces[0].start for part in written if part.draft.commands) // gap)
             keyframes = keyframes_of(video, first, video.duration, gap, image_text, progress)
             scenes = labels.unlabelled_cooking(written, keyframes, self.guesser)
-        return recipe.steps_of(written, clauses, spans, scenes), written
+        return recipe.steps_of(written, clauses, spans, scenes), written, was_reached
 
     def _judge_cooking(self, document: Document, video: VideoReader, progress: Progress) -> None:
         guesser, basis = self.guesser, fingerprint(file_signature(video.path))

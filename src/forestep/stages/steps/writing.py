@@ -16,7 +16,7 @@ from forestep.text.words import sentences
 _FILLERS = re.compile(r"^(?:(?:and|so|then|now|okay),? )+|\b(?:um+|uh+|you know|go ahead and)\b,? ?|[][]", re.I)
 _JOINTS = re.compile(r"(?<=[.!?,]) (?!\[)|(?<=\]) (?=\w)| (?=and then )")
 _SHORTEST_PART = 5
-_CUT = re.compile(r"\b(?:chopped|diced|minced|sliced|cubed|grated|shredded|crushed|peeled|halved|quartered)\b")
+CUT = re.compile(r"\b(?:chopped|diced|minced|sliced|cubed|grated|shredded|crushed|peeled|halved|quartered)\b")
 # How a warning, another way and a quotation open.
 NOT_WORK = ("Do not", "Or ", "“")
 
@@ -91,7 +91,7 @@ def _due(excerpt: Excerpt, earlier: Source, least: Thresholds) -> tuple[str, ...
     """New foods, times, temperatures and appliances, and in a short video the verbs and how things are cut."""
     work = Source(" ".join(excerpt.texts(least.pressed)))
     due = [food for food in work.foods() if not earlier.has(food)]
-    due += [*work.verbs(), *_CUT.findall(work.text)] if least is SHORT else []
+    due += [*work.verbs(), *CUT.findall(work.text)] if least is SHORT else []
     settings = dropped_settings("", " ".join(excerpt.texts(least.pressed / 2)))
     return tuple(dict.fromkeys(due + [match[1].replace("one", "1") for match in settings]))
 
