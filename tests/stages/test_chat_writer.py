@@ -100,8 +100,8 @@ def test_a_local_model_answers():
         folder = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", **pinned)
     except OSError as error:
         pytest.skip(f"needs SmolLM2-135M-Instruct, which cannot be had: {type(error).__name__}")
-    chat, shown = LocalChat(folder), [("The capital of Spain?", "Madrid")]
-    answers = [chat.reply("Be brief.", f"The capital of {land}?", 12, shown) for land in ("France", "Italy")]
+    chat = LocalChat(folder)
+    answers = [chat.reply("Be brief.", f"What is the capital of {land}?", 12) for land in ("France", "Italy")]
     assert ("Paris" in answers[0], "Rome" in answers[1]) == (True, True)
 
 

@@ -20,6 +20,7 @@ from forestep.stages.steps.copying import Copying
 from forestep.stages.steps.draft import Draft, Passage
 from forestep.stages.steps.evidence import Piece, marked, stream
 from forestep.stages.steps.ingredients import ingredients_of
+from forestep.stages.steps.optional import with_options
 from forestep.stages.steps.passages import SHORT, excerpts
 from forestep.stages.steps.recipe import steps_of
 from forestep.stages.steps.segmenter import choose
@@ -200,6 +201,21 @@ def test_a_short_video_keeps_how_a_food_is_cut():
     writer = Scripted("Add the leek.", "Add the diced leek.")
     assert written_by(writer, "add the diced leek") == ["Add the diced leek."]
     assert "diced" in writer.asked[1].wanted
+
+
+@pytest.mark.parametrize(
+    ("said", "command", "is_optional"),
+    [
+        ("[Optional: Pistachios] (picture: bowl)", "Add pistachios.", True),
+        ("top it with some dill, if you like.", "Top with dill.", True),
+        ("sour cream is not optional", "Add sour cream.", False),
+        ("[Rice] [Peas (optional)]", "Add rice and peas.", False),
+        ("add the rice, and peas if you want", "Add the rice.", False),
+        ("if you want a good crust sear the beef", "Sear the beef.", False),
+    ],
+)
+def test_what_was_only_offered_stays_optional(said, command, is_optional):
+    assert with_options(command, said) == (command[:-1] + ", if you like." if is_optional else command)
 
 
 def test_nothing_is_served_while_work_is_to_come():

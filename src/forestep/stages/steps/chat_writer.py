@@ -29,5 +29,5 @@ def commands_for(passages: Sequence[Passage], chat: Chat) -> list[str]:
     """Given one passage at a time, a small model writes its context out again, and cannot tell what "it" is."""
     words = " ".join(in_digits(passage.text) for passage in passages)
     lines = chat.reply(_SYSTEM, words, _MOST_TOKENS, [(_SAID, _WRITTEN)]).splitlines()
-    told = [command for line in lines for command in sentences(_MARKS.sub("", line)[:500])]
+    told = [command for line in lines for command in sentences(in_digits(_MARKS.sub("", line)[:500]))]
     return [command for command in told if not command.endswith(":")][:_MOST_COMMANDS]

@@ -87,7 +87,9 @@ def check(draft: Draft, passage: Passage, given: str = "") -> Verdict:
 def _unsaid_settings(command: str, own: Source) -> list[str]:
     """A time is never borrowed from the context, and the heat inside a roast is not that of its oven."""
     found = own.untraced(" ".join(re.findall(r"\d[\d./]* (?:second|minute|hour)", command)))
-    inside = re.findall(r"(\d+)(?: degrees)? internal", own.text) if not re.search(r"until|reach", command) else []
+    inside = (
+        re.findall(r"(\d+)(?: degrees)? internal", own.text) if not re.search(r"until|reach|internal", command) else []
+    )
     return found + [figure for figure in inside if figure in command]
 
 

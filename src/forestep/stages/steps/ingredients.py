@@ -18,7 +18,8 @@ _PHRASE_ENDS = re.compile(rf"[,.](?!\d)|\b(?:and|or|{'|'.join(sorted(PREPOSITION
 _MADE = {"sauce", "water", "dressing", "gravy", "juice", "fat"}
 # A name that ends on a part is still the thing; but some kinds are never called by their last word alone.
 _PARTS = re.compile(
-    r"\b(?:breast|thigh|leg|wing|fillet|loin|shoulder|butt|belly|chop|rib|steak|chuck|clove|leave|noodle)s?$"
+    r"\b(?:breast|thigh|leg|wing|drumstick|fillet|cutlet|(?:tender)?loin|shoulder|shank|butt|belly|chop|rib|steak|chuck"
+    r"|clove|floret|stalk|leave|noodle)s?$"
 )
 _KINDS_APART = re.compile(
     r"(?:bell|red|green|yellow|sweet|hot) pepper|(?:green|spring) onion|nut (?:butter|milk)|sour cream"

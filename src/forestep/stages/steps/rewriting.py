@@ -1,6 +1,7 @@
 """Puts an instruction model's commands in place of the small writer's, where they pass the check and lose nothing."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,12 +11,13 @@ from forestep.progress import Progress
 from forestep.stages.steps.chat_writer import commands_for
 from forestep.stages.steps.check import check, dropped_settings
 from forestep.stages.steps.draft import Draft, Passage
+from forestep.stages.steps.optional import with_options
 from forestep.stages.steps.source import Source, words
 from forestep.stages.steps.writing import CUT, NOT_WORK, Written
 from forestep.text.measures import find_amounts, find_quantity
-from forestep.text.numbers import numerals
+from forestep.text.numbers import numbers_meant, numerals
 from forestep.text.vocabulary import vocabulary
-from forestep.text.words import content_stems, sentences
+from forestep.text.words import content_stems, sentences, stem
 
 # A short video is read whole.
 _STRETCH_WORDS = 350
@@ -25,7 +27,8 @@ _FOR_LENGTH = 0.75
 # The share of the small writer's content words that new wording may do without.
 _SPARE = 0.4
 _DEFINITE = re.compile(r"(?:\bthe |\()(\w+(?: \w+)?)")
-_LINKS = frozenset("then once when while remaining".split())
+_VERB = re.compile(r"(?:^|(?<=, )|(?<=and )|(?<=then ))\w+|\w+(?:ed|ing)\b")
+_LINKS = frozenset("then once when while before after as remaining desired".split())
 _NOT_AN_AMOUNT = re.compile(r" ?(?:sec|min|hour|degree|°|[FC]\b|more\b)|\W*$")
 
 
@@ -66,8 +69,9 @@ def _stretches(passages: Sequence[Passage]) -> Iterator[range]:
 
 
 def _place(commands: Sequence[str], passages: Sequence[Passage], stretch: range) -> list[_Placed]:
-    """In order, so that they share the most words with their passages. One that fits nowhere is left out."""
+    """In order, so that they share the most words with their passages, and rare ones above all. Some fit nowhere."""
     said = {at: set(content_stems(Source(passages[at].text).text)) for at in stretch}
+    spread = Counter(root for stems in said.values() for root in stems)
     # The best placing so far, among those that end by each passage.
     best: dict[int, tuple[float, list[_Placed]]] = {at: (0, []) for at in stretch}
     for command in commands:
@@ -76,9 +80,9 @@ def _place(commands: Sequence[str], passages: Sequence[Passage], stretch: range)
             options = [before[last], best[max(stretch.start, last - 1)]]
             for first in range(max(stretch.start, last - _LONGEST_SPAN + 1), last + 1):
                 span, (total, placed) = range(first, last + 1), before[first]
-                shared = sum(any(stem in said[at] for at in span) for stem in stems)
+                shared = sum(spread[root] ** -0.5 for root in stems if any(root in said[at] for at in span))
                 # One word from the last command's passage is only the name of "it".
-                cost = _FOR_LENGTH * (last - first) + (first < last and bool(placed) and first in placed[-1].span)
+                cost = _FOR_LENGTH * (last - first) + 0.5 * (first < last and bool(placed) and first in placed[-1].span)
                 options.append((total + shared - cost, [*placed, _Placed(command, span)]))
             best[last] = max(options, key=lambda option: option[0])
     return best[stretch[-1]][1]
@@ -91,9 +95,14 @@ def _traced(placed: _Placed, passages: Sequence[Passage], given: str) -> _Placed
     earlier = Source(" ".join(each.text for each in passages[: placed.span.start][-30:]))
     recalled = [word for phrase in _DEFINITE.findall(placed.command) for word in words(phrase) if earlier.has(word)]
     draft = Draft(_without_unsaid_amounts(placed.command, Source(passage.text)))
-    verdict = check(draft, passage, " ".join([given, *recalled]))
-    guessed = set(verdict.reworded) - {*recalled, *words(given)} - vocabulary("openers") - _LINKS
-    return replace(placed, command=verdict.kept.commands) if verdict.kept.commands and not guessed else None
+    verbs = {stem(word) for word in _VERB.findall(placed.command.lower())} & set(
+        map(stem, [*vocabulary("verbs"), *words(placed.command)[:1]])
+    )
+    known = Source(" ".join([given, *recalled]))
+    verdict = check(draft, passage, known.text)
+    kept = with_options(verdict.kept.commands, passage.text)
+    guessed = [word for word in verdict.reworded if not (word in _LINKS or stem(word) in verbs or known.has(word))]
+    return replace(placed, command=kept) if kept and not guessed else None
 
 
 def _without_unsaid_amounts(command: str, said: Source) -> str:
@@ -125,7 +134,10 @@ def _take(block: Sequence[_Placed], found: list[Written]) -> None:
     for at in span:
         commands = [placed.command for placed in block if placed.span.start == at]
         commands += [own for own in old[at] if own.startswith(NOT_WORK) and _is_still_needed(own, new)]
-        found[at] = replace(found[at], draft=replace(found[at].draft, commands=" ".join(commands)))
+        draft, dropped = found[at].draft, set(words(found[at].draft.commands)) - set(words(" ".join([new, *commands])))
+        # What only the small writer took for a food leaves the list too.
+        listed = [line for line in draft.ingredients if line not in dropped - vocabulary("foods")]
+        found[at] = replace(found[at], draft=replace(draft, commands=" ".join(commands), ingredients=listed))
         if commands:
             host = at
         else:  # its words are the evidence of the command that took them in
@@ -140,8 +152,8 @@ def _loses(old: str, new: str, earlier: str) -> bool:
     return (
         not all(map(now.may_mean, due))
         or bool(dropped_settings(new, old))
-        or not (set(numerals(old)) <= set(numerals(new)) and _units(old) <= _units(new))
-        or len(stems.difference(content_stems(new))) > _SPARE * len(stems)
+        or not (set(numerals(old)) <= numbers_meant(new) and _units(old) <= _units(new))
+        or len(stems.difference(content_stems(new))) > max(1, _SPARE * len(stems))
     )
 
 

@@ -8,6 +8,7 @@ from forestep.progress import Progress
 from forestep.stages.steps.check import Verdict, check, dropped_settings
 from forestep.stages.steps.draft import Draft, Passage, Writer
 from forestep.stages.steps.evidence import Piece
+from forestep.stages.steps.optional import with_options
 from forestep.stages.steps.passages import SHORT, Excerpt, Thresholds, is_condition, is_label, last_words
 from forestep.stages.steps.source import Source
 from forestep.text.vocabulary import vocabulary
@@ -122,7 +123,7 @@ def _with_quotations(attempts: Sequence[_Attempt], least: Thresholds) -> list[Wr
         # A time before any work is the whole dish's: "done in 30 minutes".
         if has_begun := has_begun or bool(kept.commands):
             quoted += _round_settings(excerpt.texts(least.timed), " ".join([told, *quoted]))
-        text = " ".join([*sentences(kept.commands), *map(_quotation, quoted)])
+        text = " ".join([with_options(kept.commands, excerpt.passage.text), *map(_quotation, quoted)]).strip()
         found.append(Written(excerpt.places, excerpt.pieces, replace(kept, commands=text), excerpt.picture))
     return found
 
