@@ -218,6 +218,11 @@ def test_what_was_only_offered_stays_optional(said, command, is_optional):
     assert with_options(command, said) == (command[:-1] + ", if you like." if is_optional else command)
 
 
+def test_a_cut_food_with_a_nickname_is_quoted_and_not_lost():
+    commands = written_by(Scripted("Add the leek.", "", ""), "add the leek", "lots of chopped tears")
+    assert commands == ["Add the leek.", "“Lots of chopped tears.”"]
+
+
 def test_nothing_is_served_while_work_is_to_come():
     writer = Scripted("Add the leek.", "Serve with dill.", "Add the rice.", "Serve with lemon.", "Add dill.")
     commands = written_by(writer, "add the leek", "with dill", "add the rice", "with lemon")

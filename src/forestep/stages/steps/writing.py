@@ -118,6 +118,9 @@ def _with_quotations(attempts: Sequence[_Attempt], least: Thresholds) -> list[Wr
             foods = [word for word in attempt.due if word in vocabulary("foods") and word not in told.lower()]
             quoted = [part.text for part in _parts(excerpt.passage) if any(map(Source(part.text).has, foods))]
             kept.ingredients += foods
+        elif least is SHORT and has_begun and not quoted:  # something was cut, under a name that nobody knows
+            cuts = [word for word in attempt.due if CUT.fullmatch(word)] * (not kept.ingredients)
+            quoted = [part for part in sentences(excerpt.passage.text) if any(map(Source(part).has, cuts))]
         if not has_begun and kept.commands.startswith("Serve"):  # the finished dish, shown first
             kept.commands, quoted = "", []
         # A time before any work is the whole dish's: "done in 30 minutes".
