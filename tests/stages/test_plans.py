@@ -95,6 +95,21 @@ def test_a_whole_bird_that_is_given_minutes_is_left_to_a_thermometer():
     assert (judge.problems(steps[:1])[0].kind, judge.problems(steps)) == ("raw", [])
 
 
+@pytest.mark.parametrize(
+    ("line", "until", "is_reminded"),
+    [
+        ("ground turkey", "6 minutes, until golden", True),
+        ("ground turkey", "6 minutes, until no longer pink", False),
+        ("ground turkey", "25 minutes", False),
+        ("flank steak", "6 minutes, until golden", False),
+    ],
+)
+def test_poultry_is_not_left_to_its_colour(line, until, is_reminded):
+    judge = judge_of({"ingredients": [line], "steps": ["Heat a skillet."]})
+    steps = planned(Scripted([f"Fry the {line} for {until}."]), judge)
+    assert ["165°F" in step for step in steps[:2]] == [False, is_reminded]
+
+
 def test_of_several_attempts_one_that_joins_its_parts_beats_one_that_reads_better():
     start = ["Whisk the flour and sugar in a bowl.", "Whisk the milk and butter in a separate bowl."]
     end = ["Heat a skillet.", "Drop the batter onto the skillet and cook until golden."]

@@ -58,6 +58,10 @@ flour bun roll bread cake syrup noodle day_old"""
 DRY_PASTA, DRY_GRAIN = Food(_PASTAS, f"{_NOT_DRY} squash"), Food("rice quinoa lentil", _NOT_DRY)
 _RAW_DISHES = "raw tartare carpaccio ceviche crudo sashimi sushi poke gravlax cured"
 WHOLE_BIRD = Food(r"whole_(?:\w+_)?(?:chicken|turkey)", f"{_NOT_RAW} breast thigh leg wing piece cut jointed")
+MUST_COOK_THROUGH = Food(
+    "chicken turkey hen drumstick (?:ground|minced)_(?:beef|pork|lamb|veal|meat) mince(?!_[a-z])",
+    f"{_NOT_RAW} shredded",
+)
 RAW = (
     Raw(WHOLE_BIRD, True, 1800, is_slow=True),
     Raw(Food("chicken turkey hen drumstick wing pork sausage", f"{_NOT_RAW} shredded"), True, 180),

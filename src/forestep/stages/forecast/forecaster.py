@@ -29,7 +29,7 @@ from forestep.vision.encoded import EncodedPictures, Vision
 from forestep.vision.word_evidence import WordEvidence
 
 # Raise it when the decoding changes, so that stored forecasts are made again.
-DECODER_VERSION = 3
+DECODER_VERSION = 4
 FOR_THE_NEXT_STEP = Sampling(count=128, temperature=0.9)
 FOR_A_PLAN = Sampling(count=24, temperature=0.8, stragglers=4, guidance=0.75)
 # A plan has later steps for what one leaves out. And the sentence that has a little of every other is often garbled.

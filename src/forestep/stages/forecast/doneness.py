@@ -1,0 +1,24 @@
+"""Poultry and minced meat are not left to the model's guess at a time, or to their colour."""
+
+import re
+
+from forestep.stages.check.foods import MUST_COOK_THROUGH
+from forestep.stages.check.rules import Recipe
+
+_SIGN = re.compile(r"cook\w* through|fully cooked|\bpink\b|run\w* clear|thermometer|internal|\b16[05]\b", re.IGNORECASE)
+# Anything but a whole bird is done after so long.
+_LONG_ENOUGH = 20 * 60
+
+
+def reminders(recipe: Recipe, first_planned: int) -> list[tuple[int, str]]:
+    """Sentences, each with the place among the planned steps at which it belongs. The last come first."""
+    found = []
+    for line, name in enumerate(recipe.pantry.names):
+        heated = [move for move in recipe.moves if move.heats and line in move.holds]
+        if not (MUST_COOK_THROUGH.is_in(recipe.pantry.lines[line]) and heated and heated[-1].step >= first_planned):
+            continue
+        seconds = sum(move.stated_seconds or 0 for move in heated)
+        if seconds < _LONG_ENOUGH and not any(_SIGN.search(recipe.texts[move.step]) for move in heated):
+            text = f"Cook the {name.lower()} longer if it has not reached 165°F (74°C) inside."
+            found.append((heated[-1].step - first_planned + 1, text))
+    return sorted(found, reverse=True)
