@@ -112,11 +112,11 @@ class Guesser:
         return found
 
     def vessel(self, frame: Image) -> str | None:
-        """Where one clearly shows. A plate only holds a thing up to the camera."""
+        """Where one clearly shows. A plate only holds a thing up to the camera, and any dark frame is an oven."""
         names = self._settings.vessels
         evidence = self._head.adapter.cue_evidence(self.image_text.pictures([frame])[0].float())[-len(names) :]
         best = int((evidence + _HABIT * self._head.log_priors[-len(names) :] - 100 * (evidence <= _CLEARLY)).argmax())
-        return names[best] if evidence[best] > _CLEARLY and names[best] != "plate" else None
+        return names[best] if evidence[best] > _CLEARLY and names[best] not in ("plate", "oven") else None
 
     def describe(self, pictures: Sequence[Floats]) -> str | None:
         return str(guess) if (guess := self.guess(pictures)) else None

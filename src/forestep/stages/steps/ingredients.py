@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from forestep.document import Evidence
 from forestep.stages.steps.draft import Draft
@@ -69,7 +70,13 @@ def _unlisted(draft: Draft, listed: Source) -> list[str]:
     for command in (command for command in sentences(draft.commands) if not command.startswith(NOT_WORK)):
         for phrase in _PHRASE_ENDS.split(command.partition(" ")[2]):
             foods = [word for word in words(phrase) if word in vocabulary("foods") and word not in _MADE]
-            if foods and not any(map(listed.has, foods)):
+            # "Soy sauce" is bought, and "the sauce" is made.
+            bought = [pair for pair in pairwise(words(phrase)) if pair[1] in _MADE and not _is_no_food(pair[0])]
+            if bought and not listed.has(bought[-1][0]):
+                foods = [bought[-1][1]]
+            elif any(map(listed.has, foods)):
+                continue
+            if foods:
                 found.append(re.sub(rf"(?i)(?<=\b{foods[-1]})\b(?! leaves).*|^the ", "", phrase.strip()))
     return found
 

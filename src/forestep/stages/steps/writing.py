@@ -15,7 +15,7 @@ from forestep.text.vocabulary import vocabulary
 from forestep.text.words import sentences
 
 _FILLERS = re.compile(r"^(?:(?:and|so|then|now|okay),? )+|\b(?:um+|uh+|you know|go ahead and)\b,? ?|[][]", re.I)
-_JOINTS = re.compile(r"(?<=[.!?,]) (?!\[)|(?<=\]) (?=\w)| (?=and then )")
+_JOINTS = re.compile(r"(?<=[.!?,]) (?!\[)|(?<=\]) (?=[\w[])| (?=and then )")
 _SHORTEST_PART = 5
 CUT = re.compile(r"\b(?:chopped|diced|minced|sliced|cubed|grated|shredded|crushed|peeled|halved|quartered)\b")
 # How a warning, another way and a quotation open.
