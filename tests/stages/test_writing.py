@@ -18,7 +18,7 @@ from forestep.stages.steps.check import check
 from forestep.stages.steps.clauses import Clause
 from forestep.stages.steps.copying import Copying
 from forestep.stages.steps.draft import Draft, Passage
-from forestep.stages.steps.evidence import Piece, marked, stream
+from forestep.stages.steps.evidence import Piece, as_evidence, marked, stream
 from forestep.stages.steps.ingredients import ingredients_of
 from forestep.stages.steps.optional import with_options
 from forestep.stages.steps.passages import SHORT, excerpts
@@ -119,6 +119,23 @@ def test_a_label_follows_its_word_and_a_caption_is_not_read_twice():
     fields = {"narration": {"words": spoken("add the honey and stir")}, "steps": []}
     document = Document(**fields, screen_text=[{"text": t, "start": a, "end": b} for t, a, b in shown])
     assert marked(stream(document)) == "add the honey [2 Tbsp Honey] and stir [Sesame]"
+
+
+def muted(texts):
+    shown = [{"text": text, "start": k, "end": k + 1} for k, text in enumerate(texts)]
+    return stream(Document(steps=[], screen_text=shown))
+
+
+def test_a_muted_videos_captions_are_read_as_speech_and_credited_to_the_screen():
+    texts = "NOW WE|MELT THE|BUTTER IN A|PAN AND|ADD TWO|LEEKS THEN|STIR FOR|A MINUTE".split("|")
+    pieces = muted(texts)
+    assert marked(pieces) == " ".join(texts).lower()
+    assert [(item.source, item.start, item.end) for item in as_evidence(pieces)] == [("screen", 0, 8)]
+
+
+def test_a_quick_run_of_labels_stays_labels():
+    texts = "Butter|2 leeks|Stir in|Flour|Milk|Heat off|Salt|Bake for 20 minutes".split("|")
+    assert [piece.text for piece in muted(texts)] == texts
 
 
 @pytest.mark.parametrize(
@@ -240,6 +257,11 @@ def test_ingredients_are_merged_in_order_and_no_amount_is_made_up():
     written = [Written(range(1), [Piece("so", 0, 1)], Draft("", lines)) for lines in lists]
     expected = ["1 lb chicken thighs", "2 tbsp olive oil, plus 1 tsp", "garlic powder", "garlic"]
     assert list(ingredients_of(written)) == expected
+
+
+def test_a_bought_sauce_that_the_writer_left_off_the_list_is_on_it():
+    draft = Draft("Toss the tofu with hoisin sauce. Reduce the sauce.", ["tofu"])
+    assert list(ingredients_of([Written(range(1), [Piece("so", 0, 1)], draft)])) == ["tofu", "hoisin sauce"]
 
 
 @pytest.mark.parametrize(

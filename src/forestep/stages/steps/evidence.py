@@ -10,6 +10,7 @@ from typing import Literal
 
 from forestep.document import Document, Evidence, SpokenWord
 from forestep.readers.downloads import chapter_steps
+from forestep.stages.steps.captions import captions_among, words_in
 from forestep.text.numbers import in_digits, numerals
 from forestep.text.words import content_stems
 
@@ -27,6 +28,7 @@ class Piece:
     start: float
     end: float
     source: Literal["speech", "screen", "chapter"] = "speech"
+    is_caption: bool = False  # a word of speech that was read on the screen, and not heard
 
     @property
     def middle(self) -> float:
@@ -41,12 +43,16 @@ class Piece:
 
 def stream(document: Document) -> list[Piece]:
     """Each label stands after the spoken word that it names. Captions that only repeat the speech are left out."""
-    words = [word for word in (document.narration.words if document.narration else []) if word.text.strip("[] ")]
+    heard, labels = document.narration.words if document.narration else [], document.screen_text or []
+    captions = [] if heard else captions_among(labels)
+    words = [word for word in heard or [w for item in captions for w in words_in(item)] if word.text.strip("[] ")]
+    taken = set(map(id, captions))
     words.sort(key=lambda word: word.start)
     starts = [word.start for word in words]
-    shown = [Piece(item.text, item.start, item.end, "screen") for item in document.screen_text or []]
+    shown = [Piece(item.text, item.start, item.end, "screen") for item in labels if id(item) not in taken]
     shown += [Piece(c.text or "", c.start or 0, c.start or 0, "chapter") for c in chapter_steps(document)]
-    placed = [(float(at), Piece(word.text, word.start, max(word.start, word.end))) for at, word in enumerate(words)]
+    spoken = [Piece(word.text, word.start, max(word.start, word.end), is_caption=not heard) for word in words]
+    placed = [(float(at), piece) for at, piece in enumerate(spoken)]
     for piece in sorted(shown, key=lambda piece: piece.start):
         first, after = bisect_left(starts, piece.start - _LAG), bisect_left(starts, piece.end + _LAG)
         if not _repeats(piece.text, words[first:after]):
@@ -76,5 +82,9 @@ def as_evidence(pieces: Sequence[Piece]) -> list[Evidence]:
         own = list(group)
         for run in [own] if source == "speech" else [[piece] for piece in own]:
             text = " ".join(piece.text for piece in run)
-            found.append(Evidence(source=source, text=text, start=run[0].start, end=run[-1].end))
+            found.append(
+                Evidence(
+                    source="screen" if run[0].is_caption else source, text=text, start=run[0].start, end=run[-1].end
+                )
+            )
     return sorted(found, key=lambda item: item.start or 0)

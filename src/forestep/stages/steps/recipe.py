@@ -85,7 +85,8 @@ def _fields(group: _Group) -> dict[str, object]:
     evidence = [item for part in group.parts for item in _evidence(part)]
     said = " ".join(item.text for item in evidence if item.source == "speech")
     shown = Source(" ".join(item.text for item in evidence))
-    is_guess = not said and not all(shown.has(words(command)[0]) for command in group.commands if words(command))
+    is_told = any(piece.source == "speech" for part in group.parts for piece in part.pieces)
+    is_guess = not is_told and not all(shown.has(words(command)[0]) for command in group.commands if words(command))
     return {
         "text": " ".join(group.commands)[:MAX_STEP_CHARACTERS],
         "start": round(group.start, 2),
