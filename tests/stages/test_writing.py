@@ -181,6 +181,12 @@ def test_a_condition_stays_with_its_command_across_the_edge_of_a_segment():
     assert [excerpt.passage.text for excerpt in found] == [texts[0], " ".join(texts[1:])]
 
 
+def test_a_list_of_foods_stays_with_its_verb_across_the_edge_of_a_segment():
+    texts = ["Pat the tofu dry.", "Marinate it in miso,", "ginger and honey."]
+    found = excerpts(clauses_of(*texts), [range(2), range(2, 3)], str)
+    assert [excerpt.passage.text for excerpt in found] == [texts[0], " ".join(texts[1:])]
+
+
 class Scripted:
     def __init__(self, *drafts):
         self.drafts, self.asked = list(drafts), []
@@ -257,6 +263,13 @@ def test_ingredients_are_merged_in_order_and_no_amount_is_made_up():
     written = [Written(range(1), [Piece("so", 0, 1)], Draft("", lines)) for lines in lists]
     expected = ["1 lb chicken thighs", "2 tbsp olive oil, plus 1 tsp", "garlic powder", "garlic"]
     assert list(ingredients_of(written)) == expected
+
+
+def test_a_food_that_comes_back_cooked_is_not_listed_again():
+    drafts = [Draft("", ["pork chops", "paprika"]), Draft("Add the seared pork and smoked paprika.")]
+    drafts[1].ingredients = ["seared pork", "smoked paprika"]
+    found = ingredients_of([Written(range(1), [Piece("so", 0, 1)], draft) for draft in drafts])
+    assert list(found) == ["pork chops", "paprika", "smoked paprika"]
 
 
 def test_a_bought_sauce_that_the_writer_left_off_the_list_is_on_it():

@@ -47,7 +47,9 @@ def ingredients_of(written: Sequence[Written]) -> dict[str, list[Evidence]]:
             name = without_quantity(line)
             if not has_amount(line) and all(map(_is_no_food, words(name))):
                 continue
-            same = next((known for known in found if _is_same(known.name, name)), None)
+            # "The browned beef" was bought as beef.
+            bought = re.sub(r"^\w+ed ", "", name) if f"the {name}" in part.draft.commands else name
+            same = next((known for known in found if _is_same(known.name, name) or _is_same(known.name, bought)), None)
             if same is None:
                 found.append(same := _Ingredient(name))
             is_measured = has_amount(line) and all(_amount(line) != _amount(other) for other in same.lines)

@@ -96,9 +96,18 @@ def _runs(clauses: Sequence[Clause], segments: Sequence[range]) -> list[range]:
         fits = all(each.is_spoken for each in run) and sum(each.words for each in run) <= _MOST_WORDS
         if run and fits and not is_condition(text):
             runs[-1] = range(runs[-1].start, at + 1)
+        elif runs and runs[-1].stop == at and _carries_on_a_list(clauses[at - 1], clause):
+            runs[-1:] = filter(None, [runs[-1][:-1], range(at - 1, at + 1)])
         else:
             runs.append(range(at, at + 1))
     return runs
+
+
+def _carries_on_a_list(before: Clause, clause: Clause) -> bool:
+    """Cut off from their verb, the foods would be given another."""
+    opening = words(marked(clause.pieces))[:2]
+    names_a_food = not vocabulary("foods").isdisjoint(opening) and opening[0] not in vocabulary("openers")
+    return names_a_food and before.pieces[-1].text.endswith(",") and before.words + clause.words <= _MOST_WORDS
 
 
 def is_condition(text: str) -> bool:

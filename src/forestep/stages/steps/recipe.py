@@ -57,8 +57,8 @@ def steps_of(
     owner = {at: segment for segment in segments for at in segment}
     groups: dict[range, _Group] = {}
     for part in (part for part in written if part.draft.commands):
-        span = owner.get(part.places.start, part.places)
-        group = _Group(clauses[span[0]].start, clauses[span[-1]].end, span[0] in owner, [])
+        span = next((owner[at] for at in part.places if at in owner), part.places)
+        group = _Group(clauses[min(span[0], part.places[0])].start, clauses[span[-1]].end, span[0] in owner, [])
         groups.setdefault(span, group).parts.append(part)
     found = list(groups.values())
     for group in [group for group in found if not group.is_segment or group.only_warns]:
