@@ -57,6 +57,14 @@ def test_a_thing_that_is_not_visible_gets_no_drawn_box(open_report, demo):
     assert "not seen" in page.inner_text("#step-3")
 
 
+@pytest.mark.parametrize(("shift", "boxes"), [(0.02, 1), (0.2, 2)])
+def test_boxes_that_all_but_coincide_are_drawn_as_one_with_both_names(open_report, demo, shift, boxes):
+    first, second = (entity.grounding for entity in demo.steps[1].entities)
+    first.box, second.box, second.time = (0.1, 0.1, 0.5, 0.5), (0.1, 0.1, 0.5 + shift, 0.5), first.time
+    page = open_report(demo)
+    assert (page.locator("#step-2 .box").count(), page.locator("#step-2 .tags span").count()) == (boxes, 2)
+
+
 def test_the_report_fits_a_phone(open_report, demo):
     assert open_report(demo, width=380).evaluate("document.documentElement.scrollWidth") <= 380
 

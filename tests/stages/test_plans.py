@@ -110,6 +110,12 @@ def test_poultry_is_not_left_to_its_colour(line, until, is_reminded):
     assert ["165°F" in step for step in steps[:2]] == [False, is_reminded]
 
 
+def test_not_even_one_next_step_may_stutter():
+    judge = judge_of({"ingredients": ["tofu", "flour"], "steps": ["Slice the tofu."]})
+    texts = [f"Dip the tofu in the flour and then {last}." for last in ("the tofu", "fry the tofu", "the egg")]
+    assert list(map(judge.forbids, texts)) == [True, False, False]
+
+
 def test_of_several_attempts_one_that_joins_its_parts_beats_one_that_reads_better():
     start = ["Whisk the flour and sugar in a bowl.", "Whisk the milk and butter in a separate bowl."]
     end = ["Heat a skillet.", "Drop the batter onto the skillet and cook until golden."]

@@ -272,6 +272,12 @@ def test_a_food_that_comes_back_cooked_is_not_listed_again():
     assert list(found) == ["pork chops", "paprika", "smoked paprika"]
 
 
+def test_an_ingredients_evidence_is_its_own_words_and_is_given_once():
+    pieces = [Piece(**word) for word in spoken("three large beets, peeled and cut up small, and two large leeks")]
+    found = ingredients_of([Written(range(1), pieces, Draft("", ["large leeks", "2 large leeks"]))])
+    assert [item.text for item in found["2 large leeks"]] == ["cut up small, and two large leeks"]
+
+
 def test_a_bought_sauce_that_the_writer_left_off_the_list_is_on_it():
     draft = Draft("Toss the tofu with hoisin sauce. Reduce the sauce.", ["tofu"])
     assert list(ingredients_of([Written(range(1), [Piece("so", 0, 1)], draft)])) == ["tofu", "hoisin sauce"]

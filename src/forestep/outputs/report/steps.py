@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from forestep.document import Action, Document, Entity, Grounding, Step
+from forestep.document import Action, Box, Document, Entity, Grounding, Step
 from forestep.readers.pictures import Pictures, Still
 from forestep.text.measures import names_a_thing
 from forestep.text.spans import entity_spans, verb_spans
@@ -15,6 +15,8 @@ from forestep.wording import action_label
 
 _PICTURE_SIDE = 800
 COLOURS = 6
+# Boxes whose edges are all this near, as shares of the picture, are drawn as one.
+_NEAR = 0.04
 
 
 @dataclass
@@ -71,12 +73,12 @@ def step_views(document: Document, pictures: Pictures | None) -> list[StepView]:
     places = {a.id: f"{action_label(a)}, step {n}" for n, s in enumerate(document.steps, 1) for a in s.actions or []}
     encoded, index = [], 0
     for number, step in enumerate(document.steps, 1):
-        actions, colours = [], dict[object, int]()
+        actions, colours = [], dict[Box, int]()
         for action in step.actions or []:
             things = []
             for entity in action.entities or []:
                 seen = entity.grounding if entity.grounding and entity.grounding.visible else None
-                colour = colours.setdefault(seen.box, len(colours) % COLOURS) if seen else None
+                colour = colours.setdefault(_drawn_as(seen.box, colours), len(colours) % COLOURS) if seen else None
                 if names_a_thing(entity) or entity.origins or seen:
                     things.append(Thing(index, entity, colour, " and ".join(places[o] for o in entity.origins)))
                 index += 1
@@ -106,12 +108,17 @@ def boxes_by_picture(
     things: Iterable[Thing], still_of: Callable[[Grounding], Still | None]
 ) -> dict[Still, list[list[Thing]]]:
     """Things that share a box are labelled together."""
-    boxed: dict[Still, dict[object, list[Thing]]] = {}
+    boxed: dict[Still, dict[Box, list[Thing]]] = {}
     for thing in things:
         grounding = thing.entity.grounding
         if grounding and grounding.visible and (still := still_of(grounding)):
-            boxed.setdefault(still, {}).setdefault(grounding.box, []).append(thing)
+            groups = boxed.setdefault(still, {})
+            groups.setdefault(_drawn_as(grounding.box, groups), []).append(thing)
     return {still: list(groups.values()) for still, groups in boxed.items()}
+
+
+def _drawn_as(box: Box, drawn: Iterable[Box]) -> Box:
+    return next((other for other in drawn if all(abs(a - b) < _NEAR for a, b in zip(box, other, strict=True))), box)
 
 
 def _frames(step: Step, things: list[Thing], pictures: Pictures) -> list[Frame]:

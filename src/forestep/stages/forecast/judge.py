@@ -28,6 +28,7 @@ _AGAIN = re.compile(
     r"\b(?:remaining|rest|(?<!minutes )more|another|additional|again|other|reserved|repeat|back|return)\b", re.I
 )
 _STUTTER = re.compile(r"\b(\w[\w ]{2,30})(?:,|,? and) (?:the )?\1\b(?! (?:powder|juice|zest|broth|stock|oil))")
+_ECHO = re.compile(r"\b(the \w+)\b.{0,200}(?:,| and)(?: then)? \1\.$")
 _ONTO_ITSELF = re.compile(r"\b(\w+(?: mixture)?) (?:over|into|onto|to|with) (?:the )?\1\b(?! [a-z]+ mixture)")
 _JOINS = re.compile(r"[,;]|\b(?:and|with|into|in|over)\b")
 _FOR_THE_TIN = re.compile(r"\b(?:(?:grease|butter)d? and flour(?:ed)?|floured|buttered)\b", re.IGNORECASE)
@@ -47,6 +48,10 @@ _PANS = frozenset(content_stems("pan pot skillet saucepan wok"))
 
 def serves(text: str) -> bool:
     return bool(_SERVES.search(text)) or is_closing_remark(text)
+
+
+def _stutters(text: str) -> bool:
+    return bool(_STUTTER.search(text) or _ECHO.search(text))
 
 
 class Judge:
@@ -96,9 +101,9 @@ class Judge:
         return self._lines - self._used[key]
 
     def forbids(self, text: str) -> bool:
-        """Whether it breaks the title's promise, or serves what is still raw."""
+        """Whether it stutters, breaks the title's promise, or serves what is still raw."""
         title = self.given.document.title or ""
-        return bool(rules.against_the_title(title, self.given.pantry, text)) or (
+        return bool(_stutters(text) or rules.against_the_title(title, self.given.pantry, text)) or (
             serves(text) and any(rules.raw(self.given)) and any(rules.raw(self.recipe([text])))
         )
 
@@ -112,9 +117,7 @@ class Judge:
         return (
             max(foods.values(), default=0) > 2
             or max(items.values(), default=0) > 1
-            or bool(
-                _STUTTER.search(text) or _ONTO_ITSELF.search(text) or _UNTIMED.match(text) or _ALL_OF_THEM.search(text)
-            )
+            or bool(_stutters(text) or _ONTO_ITSELF.search(text) or _UNTIMED.match(text) or _ALL_OF_THEM.search(text))
             or any(finished & pantry.named(rest) for rest in _THE_REST.findall(text))
             or any(likeness(text, old) >= SAME_WORDS for old in earlier)
             or bool(rules.PREHEATS.search(text) and any(map(rules.PREHEATS.search, earlier)))

@@ -54,7 +54,7 @@ def ingredients_of(written: Sequence[Written]) -> dict[str, list[Evidence]]:
                 found.append(same := _Ingredient(name))
             is_measured = has_amount(line) and all(_amount(line) != _amount(other) for other in same.lines)
             if is_measured or not same.evidence:
-                same.evidence += _where_named(name, part)
+                same.evidence += [item for item in _where_named(name, part) if item not in same.evidence]
             if is_measured:
                 is_vaguer = len(content_stems(name)) < len(content_stems(same.name))
                 same.lines.append(line.removesuffix(name) + same.name if is_vaguer else line)
@@ -99,10 +99,11 @@ def _is_same(known: str, name: str) -> bool:
 def _where_named(name: str, part: Written) -> list[Evidence]:
     """The few words round it, so that a click lands on the amount."""
     stems = set(content_stems(name))
-    places = [at for at, piece in enumerate(part.pieces) if stems.intersection(content_stems(piece.text))]
-    if not places:
+    said = [set(content_stems(piece.text)) for piece in part.pieces]
+    if not (places := [at for at, own in enumerate(said) if own & stems]):
         return as_evidence(part.pieces)
-    near = part.pieces[max(0, places[0] - 5) : places[0] + len(stems) + 1]
+    first = max(places, key=lambda at: len(stems & set().union(*said[at : at + len(stems) + 1])))
+    near = part.pieces[max(0, first - 5) : first + len(stems) + 1]
     return as_evidence(
         [piece for piece in near if piece.source == "speech" or Source(marked([piece])).may_mean(words(name)[-1])]
     )

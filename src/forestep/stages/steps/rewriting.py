@@ -95,9 +95,8 @@ def _traced(placed: _Placed, passages: Sequence[Passage], given: str) -> _Placed
     earlier = Source(" ".join(each.text for each in passages[: placed.span.start][-30:]))
     recalled = [word for phrase in _DEFINITE.findall(placed.command) for word in words(phrase) if earlier.has(word)]
     draft = Draft(_without_unsaid_amounts(placed.command, Source(passage.text)))
-    verbs = {stem(word) for word in _VERB.findall(placed.command.lower())} & set(
-        map(stem, [*vocabulary("verbs"), *words(placed.command)[:1]])
-    )
+    allowed = set(map(stem, [*vocabulary("verbs"), *words(placed.command)[:1]]))
+    verbs = allowed.intersection(map(stem, _VERB.findall(placed.command.lower())))
     known = Source(" ".join([given, *recalled]))
     verdict = check(draft, passage, known.text)
     kept = with_options(verdict.kept.commands, passage.text)
