@@ -20,9 +20,9 @@ class Scripted(Chat):
     def __init__(self, *answers):
         self.answers, self.asked = list(answers), []
 
-    def replies(self, system, users, most_tokens, examples=()):
-        self.asked += users
-        yield self.answers.pop(0)
+    def reply(self, system, user, most_tokens, examples=()):
+        self.asked.append(user)
+        return self.answers.pop(0)
 
 
 def forecast(fields, chat, **horizon):
