@@ -32,6 +32,8 @@ def found(recipe):
     [
         (TRAY, []),
         (without("steps", 0), [("oven", 2, None)]),
+        ({"steps": ["Bake the pie in the preheated oven."]}, [("oven", 0, None)]),
+        ({"steps": ["Bake the pie in a preheated oven at 350."]}, []),
         (without("steps", 3), [("raw", 2, 0), ("oven", 0, None)]),
         (without("steps", 4), [("unjoined", 1, None)]),
         (without("ingredients", 1), [("unlisted", 2, None)]),

@@ -110,6 +110,29 @@ def test_poultry_is_not_left_to_its_colour(line, until, is_reminded):
     assert ["165°F" in step for step in steps[:2]] == [False, is_reminded]
 
 
+@pytest.mark.parametrize(
+    ("done", "step", "is_refused"),
+    [
+        ([], "Place the patties on the buns.", True),
+        ([], "Arrange the patties on a serving plate.", True),
+        ([], "Place the patties on a baking sheet.", False),
+        ([], "Coat the patties in bread crumbs.", False),
+        ([], "Grill the patties and place them on the buns.", False),
+        (["Fry the patties until cooked through."], "Place the patties on the buns.", False),
+    ],
+)
+def test_raw_meat_is_kept_off_what_is_eaten_as_it_is(done, step, is_refused):
+    lines = ["ground turkey", "4 buns", "bread crumbs"]
+    judge = judge_of({"ingredients": lines, "steps": ["Shape the turkey into patties.", *done]})
+    assert judge.breaks_the_graph([], step) == is_refused
+
+
+@pytest.mark.parametrize(("onto", "is_refused"), [("the brown sugar mixture", True), ("the onion", False)])
+def test_nothing_is_poured_over_itself(onto, is_refused):
+    judge = judge_of({"ingredients": [], "steps": ["Stir well."]})
+    assert judge.reads_badly([], f"Pour the brown sugar mixture over {onto}.") == is_refused
+
+
 def test_not_even_one_next_step_may_stutter():
     judge = judge_of({"ingredients": ["tofu", "flour"], "steps": ["Slice the tofu."]})
     texts = [f"Dip the tofu in the flour and then {last}." for last in ("the tofu", "fry the tofu", "the egg")]

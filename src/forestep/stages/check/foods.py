@@ -49,6 +49,9 @@ class Raw:
     is_slow: bool = False  # its looks say nothing, so a stated time counts even beside "until done"
     dishes: str = "raw"  # in which it is meant to stay raw
 
+    def applies(self, line: str, title: str) -> bool:
+        return self.food.is_in(line) and not any_of(self.dishes).search(title)
+
 
 DRIED_BEANS = Food(
     rf"(?:dried|dry|raw|soaked)_(?:\w+_){{0,3}}{_BEANS} {_BEANS}s?,?_(?:dried|dry|soaked)", "vanilla coffee cocoa flour"

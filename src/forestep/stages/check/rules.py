@@ -18,7 +18,7 @@ _OVEN = r"(?<!dutch )(?<!microwave )oven(?![ -]?(?:safe|proof|mitt))"
 BAKES = re.compile(rf"\b(?:bake|(?<!pot )(?<!the )roast(?= (?:the|for|in|at|until))|broil|{_OVEN})\b", re.IGNORECASE)
 PREHEATS = re.compile(rf"\b(?:pre-?heat|heat|set|turn(?: on)?) (?:\w+ )?{_OVEN}|\bpre-?heat to\b", re.IGNORECASE)
 COLD_OVEN = "No step heats the oven, or says how hot."
-_HOT = re.compile(r"pre-?heat|\b\d{3} ?(?:[°˚º]|deg|[CF]\b)|\bat \d{3}\b|\bgas\b|broil|air.?fry|microwave", re.I)
+_HOT = re.compile(r"pre-?heat(?!ed)|\b\d{3} ?(?:[°˚º]|deg|[CF]\b)|\bat \d{3}\b|\bgas\b|broil|air.?fry|microwave", re.I)
 _NO_OVEN = any_of("no_bake no_oven no_cook unbaked")
 _SUGGESTS = re.compile(r"\b(?:serve|enjoy|eat|such as|like|desired|optional|favou?rite|choice|can|could|if|or)\b", re.I)
 

@@ -8,7 +8,7 @@ from forestep.stages.base import Context
 from forestep.stages.check.cooking import Cooking
 from forestep.stages.check.rules import Recipe, unused
 
-VERSION = 1
+VERSION = 2
 # The work grows with the product of the two, and no recipe is this long.
 MOST_STEPS, MOST_INGREDIENTS = 300, 150
 

@@ -13,6 +13,7 @@ from forestep.stages.check.pantry import STAPLES
 from forestep.stages.forecast.consensus import likeness
 from forestep.stages.forecast.dry_goods import is_preparation
 from forestep.stages.forecast.graph import continued
+from forestep.stages.forecast.hygiene import contaminates
 from forestep.stages.forecast.plan import is_closing_remark
 from forestep.stages.parse.details import add_details
 from forestep.stages.parse.parser import Parser
@@ -29,7 +30,7 @@ _AGAIN = re.compile(
 )
 _STUTTER = re.compile(r"\b(\w[\w ]{2,30})(?:,|,? and) (?:the )?\1\b(?! (?:powder|juice|zest|broth|stock|oil))")
 _ECHO = re.compile(r"\b(the \w+)\b.{0,200}(?:,| and)(?: then)? \1\.$")
-_ONTO_ITSELF = re.compile(r"\b(\w+(?: mixture)?) (?:over|into|onto|to|with) (?:the )?\1\b(?! [a-z]+ mixture)")
+_ONTO_ITSELF = re.compile(r"\b((?:\w+ ){0,2}\w+) (?:over|into|onto|to|with) (?:the )?\1\b(?! [a-z]+ mixture)")
 _JOINS = re.compile(r"[,;]|\b(?:and|with|into|in|over)\b")
 _FOR_THE_TIN = re.compile(r"\b(?:(?:grease|butter)d? and flour(?:ed)?|floured|buttered)\b", re.IGNORECASE)
 _UNTIMED = re.compile(r"(?:Bake|Roast|Cook|Fry|Grill|Simmer|Boil)\b(?!.*(?:minute|hour|second|until|according))")
@@ -125,11 +126,11 @@ class Judge:
         )
 
     def breaks_the_graph(self, planned: Sequence[str], text: str) -> bool:
-        """Whether it takes something that is not there, or does work that has been done."""
+        """Whether it takes something that is not there, does work that has been done, or spreads raw meat about."""
         before, after = self.recipe(planned), self.recipe([*planned, text])
         own = [move for move in after.moves if move.step == len(before.texts)]
         entities = [entity for entity in after.document.steps[-1].entities if entity.kind == "material"]
-        if any(self._was_never_there(entity, before) for entity in entities):
+        if contaminates(after) or any(self._was_never_there(entity, before) for entity in entities):
             return True
         if any(self._is_in_already(move, before) for move in own) or (own and _goes_nowhere(own[0], before.moves)):
             return True
