@@ -11,7 +11,7 @@ from forestep.models import Models
 from forestep.request import Request
 
 SUPPER = {"ingredients": ["2 chicken breasts", "oil"], "steps": ["Heat the oil in a pan."]}
-RAW, COOKED = "1. Add the chicken.\n2. Serve.", "Sure:\n1. **Add** the chicken.\n2) Cook for 12 minutes.\nHave fun"
+RAW, COOKED = "1. Add the chicken.\n2. Serve.", "Sure:\n1. **Add** the chicken.\n2) Cook for 22 minutes.\nHave fun"
 
 
 class Scripted(Chat):
@@ -34,8 +34,19 @@ def forecast(fields, chat, **horizon):
 
 def test_a_plan_that_fails_the_checks_is_sent_back_with_the_reason():
     chat = Scripted(RAW, COOKED)
-    assert forecast(SUPPER, chat, until_done=True) == (["Add the chicken.", "Cook for 12 minutes."], [])
+    assert forecast(SUPPER, chat, until_done=True) == (["Add the chicken.", "Cook for 22 minutes."], [])
     assert "No step cooks the chicken breasts." in chat.asked[1]
+
+
+def test_its_poultry_is_not_left_to_its_colour_either():
+    chat = Scripted("1. Fry the chicken for 6 minutes, until golden.\n2. Serve.")
+    assert ["165°F" in text for text in forecast(SUPPER, chat, until_done=True)[0]] == [False, True, False]
+
+
+def test_quotes_around_a_step_and_a_last_word_after_it_are_dropped():
+    chat = Scripted('1. "Take off the wheel."\n2. Fit the one marked "spare". DONE.')
+    steps = forecast({"steps": ["Jack up the car."]}, chat, until_done=True)[0]
+    assert steps == ["Take off the wheel.", 'Fit the one marked "spare".']
 
 
 def test_one_that_goes_on_failing_is_marked():

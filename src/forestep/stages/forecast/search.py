@@ -12,7 +12,7 @@ from typing import Protocol
 from forestep.document import Problem, Step
 from forestep.stages.check import rules
 from forestep.stages.check.foods import WHOLE_BIRD
-from forestep.stages.forecast.doneness import reminders
+from forestep.stages.forecast.doneness import add_reminders
 from forestep.stages.forecast.dry_goods import is_preparation, preparation, takes_hours
 from forestep.stages.forecast.judge import Judge, serves
 from forestep.stages.forecast.plan import is_closing_remark
@@ -74,8 +74,8 @@ def search(writer: Writer, judge: Judge, most: int | None) -> tuple[list[Step], 
         Step(text=text) if score is None else Step(text=text, score=round(score, 3))
         for text, score in zip(best.planned, best.scores, strict=True)
     ]
-    for at, text in [] if most else reminders(judge.recipe(best.planned), len(judge.given.texts)):
-        steps.insert(at, Step(text=text))
+    if not most:
+        add_reminders(steps, judge)
     if most or (best.has_ended and not best.is_stuck):
         return steps, []
     cause = "No next step passed the checks." if best.is_stuck else f"The plan had not ended after {LONGEST} steps."
