@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import av
 import psutil
 import pytest
 import torch
@@ -133,3 +134,13 @@ def test_the_benchmark_runs_its_baselines_beside_ours(library, tmp_path):
     assert "Finding things in the pictures" in as_table(rows)
     with VideoReader(repeated_video(library / "corn.mp4", 3, tmp_path / "longer.mkv")) as longer:
         assert longer.duration == pytest.approx(3)
+
+
+def test_a_video_in_av1_can_be_repeated(tmp_path):
+    with av.open(str(tmp_path / "short.webm"), "w") as output:
+        stream = output.add_stream("libsvtav1", rate=5, width=64, height=64)
+        for _ in range(5):
+            output.mux(stream.encode(av.VideoFrame(64, 64, "yuv420p")))
+        output.mux(stream.encode())
+    with VideoReader(repeated_video(tmp_path / "short.webm", 3, tmp_path / "longer.mkv")) as longer:
+        assert (longer.duration, longer.frame_at(2.5).size) == (pytest.approx(3), (64, 64))

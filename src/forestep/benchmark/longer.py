@@ -17,7 +17,8 @@ def repeated_video(video: Path, times: int, path: Path) -> Path:
         for count in range(times):
             with open_container(video) as source:
                 own = source.streams[opened.picture_index]
-                stream = stream or output.add_stream_from_template(own)
+                # Without `opaque`, PyAV looks for an encoder of the decoder's name, and AV1 has none.
+                stream = stream or output.add_stream_from_template(own, opaque=True)
                 shift = round(count * opened.duration / (own.time_base or Fraction(1)))
                 for packet in packets(source, [own]):
                     if packet.pts is not None:

@@ -16,7 +16,8 @@ def benchmark(
         Path | None, typer.Argument(help="A video, with or without subtitles. [default: the demo]")
     ] = None,
     quality: Annotated[
-        list[Level] | None, typer.Option(help="Repeatable; the first is also run cached, and longer. [default: all]")
+        list[Level] | None,
+        typer.Option(help="Repeatable; the first is also run cached, and longer. [default: balanced, fast]"),
     ] = None,
     frames: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="How many the stock script looks at. [default: one a second]")
@@ -27,7 +28,7 @@ def benchmark(
     """Time Forestep beside a stock script of Whisper and OWL-ViT, and beside decoding alone."""
     from forestep.benchmark.suite import as_table, measure
 
-    qualities, rows = [level.value for level in quality or (Level.balanced, Level.fast, Level.best)], {}
+    qualities, rows = [level.value for level in quality or (Level.balanced, Level.fast)], {}
     for name, row in measure(video or DEMO, list(dict.fromkeys(qualities)), frames, scale):
         complain("timed", f"{name}: {row['seconds']:.1f} s")
         rows[name] = row
