@@ -49,9 +49,6 @@ class Raw:
     is_slow: bool = False  # its looks say nothing, so a stated time counts even beside "until done"
     dishes: str = "raw"  # in which it is meant to stay raw
 
-    def applies(self, line: str, title: str) -> bool:
-        return self.food.is_in(line) and not any_of(self.dishes).search(title)
-
 
 DRIED_BEANS = Food(
     rf"(?:dried|dry|raw|soaked)_(?:\w+_){{0,3}}{_BEANS} {_BEANS}s?,?_(?:dried|dry|soaked)", "vanilla coffee cocoa flour"
@@ -78,6 +75,13 @@ RAW = (
     Raw(Food("flour wheat_gluten", f"almond coconut oat tortilla toasted heat_treated dusting {_READY}")),
     Raw(Food(f"{_PASTAS} rice quinoa lentil potato puff_pastry (?:pizza|biscuit)_dough", _NOT_DRY)),
 )
+
+
+def raw_kind(line: str, title: str) -> Raw | None:
+    """None where the food needs no cooking, or the dish means it raw."""
+    kind = next((kind for kind in RAW if kind.food.is_in(line)), None)
+    return kind if kind and not any_of(kind.dishes).search(title) else None
+
 
 _PLANTS = "almond soy oat coconut cashew rice hemp peanut nut sunflower"
 MEAT = Food(

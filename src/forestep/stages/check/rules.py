@@ -9,7 +9,7 @@ from itertools import pairwise
 from forestep.document import Document, Problem
 from forestep.stages.check.cooking import Settings
 from forestep.stages.check.flow import Move, follow
-from forestep.stages.check.foods import DIETS, RAW, any_of
+from forestep.stages.check.foods import DIETS, RAW, any_of, raw_kind
 from forestep.stages.check.pantry import EVERYTHING, STAPLES, Pantry
 from forestep.text.state import MIXTURES, Mention
 from forestep.text.words import content_stems
@@ -77,9 +77,9 @@ def unlisted(recipe: Recipe) -> Iterator[Problem]:
 
 def raw(recipe: Recipe) -> Iterator[Problem]:
     for at, line in enumerate(recipe.everything.lines):
-        kind = next((kind for kind in RAW if kind.food.is_in(line)), None)
+        kind = raw_kind(line, recipe.document.title or "")
         moves = [move for move in recipe.moves if at in move.holds]
-        if not kind or not moves or any_of(kind.dishes).search(recipe.document.title or ""):
+        if not kind or not moves:
             continue
         if not kind.is_flesh and not recipe.everything.needs_a_step(at):  # "rice, to serve"
             continue

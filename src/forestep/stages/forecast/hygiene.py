@@ -2,7 +2,7 @@
 
 import re
 
-from forestep.stages.check.foods import RAW, Food
+from forestep.stages.check.foods import Food, raw_kind
 from forestep.stages.check.rules import Recipe
 
 _EATEN_AS_IT_IS = Food(
@@ -14,7 +14,7 @@ _PLACE = re.compile(r"\b(?:on|onto|over|in|into|inside|among|between) ((?:(?!and
 def contaminates(recipe: Recipe) -> bool:
     """Whether the last step lays raw meat or fish on something that is served without being cooked."""
     lines, title = recipe.everything.lines, recipe.document.title or ""
-    raw = {at for at, line in enumerate(lines) if any(kind.is_flesh and kind.applies(line, title) for kind in RAW)}
+    raw = {at for at, line in enumerate(lines) if (kind := raw_kind(line, title)) and kind.is_flesh}
     for move in recipe.moves:
         if move.heats:
             raw -= move.holds
